@@ -1,0 +1,1 @@
+"""Domain types, settings, errors, file readers and the sample."""

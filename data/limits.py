@@ -1,0 +1,9 @@
+"""Limits on input, all well above real use."""
+
+ID_LENGTH = 512
+FIELD_LENGTH = 100_000
+HISTORY_EVENTS = 10_000
+CANDIDATES = 10_000
+FILTER_VALUES = 100_000
+K = 1_000
+NESTING = 32

@@ -1,0 +1,58 @@
+"""A result: plain dicts, so that Python, Studio and `--json` all show the same thing."""
+
+from typing import Literal, NotRequired
+
+from typing_extensions import TypedDict
+
+Verdict = Literal["No", "Partial", "Strong"]
+JudgeName = Literal["local", "llm"]
+
+
+class LLMEvidence(TypedDict):
+    verdict: Verdict
+    score: float
+
+
+class Evidence(TypedDict):
+    categories: list[str]
+    keyphrases: list[str]
+    signals: dict[str, float]
+    """Every signal's value. Eq. 7 is `coverage_liked` and `coverage_disliked`."""
+    contributions: dict[str, float]
+    """How far each kind of evidence moved the local score, in log-odds."""
+    local_score: float
+    llm: NotRequired[LLMEvidence]
+
+
+class Recommendation(TypedDict):
+    item_id: str
+    title: str
+    score: float
+    verdict: Verdict
+    rationale: str
+    verdict_by: JudgeName
+    rationale_by: JudgeName
+    evidence: Evidence
+
+
+class Usage(TypedDict):
+    input_tokens: int
+    output_tokens: int
+    latency_ms: NotRequired[float]
+    cost: NotRequired[float]
+    model: NotRequired[str]
+    prompt: NotRequired[str]
+    prompt_hash: NotRequired[str]
+
+
+class Result(TypedDict):
+    recommendations: list[Recommendation]
+    judge: JudgeName
+    warnings: list[str]
+    usage: Usage
+
+
+class Failure(TypedDict):
+    """What stands in a batch in place of a request that could not be answered."""
+
+    error: str

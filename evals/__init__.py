@@ -1,0 +1,1 @@
+"""Baselines, benchmarks, significance tests, prompt regression and reports."""

@@ -1,0 +1,1 @@
+"""Wiring: the recommend graph, its batch runner and the index graph."""

@@ -1,0 +1,1 @@
+"""The typed state and the stages that act on it."""

@@ -1,0 +1,1 @@
+"""The catalogue, the events, the user memory and the index folder."""
