@@ -1,0 +1,52 @@
+"""What a user can say about their files, where the files do not say it themselves."""
+
+import codecs
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, field_validator
+
+from r3rec.data.polarity import Sign
+
+Role = Literal[
+    "user_id",
+    "session_id",
+    "item_id",
+    "timestamp",
+    "rating",
+    "event",
+    "quantity",
+    "status",
+    "title",
+    "categories",
+    "description",
+]
+
+
+class ReadOptions(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    # A role's column, by name; several names if the files differ; "" to leave the role unused.
+    columns: dict[Role, str | tuple[str, ...]] = {}
+    polarity: dict[str, Sign] = {}
+    day_first: bool | None = None
+    rating_scale: tuple[float, float] | None = None
+    encoding: str | None = None
+
+    @field_validator("rating_scale")
+    @classmethod
+    def _ascending(cls, scale: tuple[float, float] | None) -> tuple[float, float] | None:
+        if scale and scale[0] >= scale[1]:
+            raise ValueError("give the lowest rating, then the highest")
+        return scale
+
+    @field_validator("encoding")
+    @classmethod
+    def _known(cls, encoding: str | None) -> str | None:
+        try:
+            return encoding and "".encode(encoding).decode(encoding) + codecs.lookup(encoding).name
+        except LookupError:
+            raise ValueError(f"{encoding!r} is not a text encoding") from None
+
+    def columns_for(self, role: Role) -> tuple[str, ...]:
+        names = self.columns.get(role, ())
+        return (names,) if isinstance(names, str) else names
