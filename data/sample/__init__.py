@@ -1,0 +1,31 @@
+"""A synthetic shop to try things on. Its products and shoppers are invented, so no figure
+measured on it says anything about quality."""
+
+from os import PathLike
+from pathlib import Path
+
+import polars as pl
+
+from r3rec.data.sample.shoppers import Shop
+
+__all__ = ["sample_events", "sample_items", "write_sample"]
+
+
+def sample_items() -> pl.DataFrame:
+    """The catalogue: item_id, title, categories, description."""
+    return pl.read_csv(Path(__file__).with_name("items.csv"), infer_schema=False)
+
+
+def sample_events(seed: int = 0, shoppers: int = 600) -> pl.DataFrame:
+    """About 20 ratings a shopper, oldest first: user_id, item_id, timestamp, rating."""
+    shop = Shop(sample_items().select("item_id", "title", "categories").rows(), seed)
+    rows = [(f"u{n}", *event) for n in range(1, shoppers + 1) for event in shop.next_shopper()]
+    schema = {"user_id": pl.String, "item_id": pl.String, "timestamp": pl.Int64, "rating": pl.Int64}
+    return pl.DataFrame(rows, schema, orient="row").sort("timestamp", maintain_order=True)
+
+
+def write_sample(folder: str | PathLike[str]) -> None:
+    """Write events.csv and items.csv into a folder."""
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    sample_events().write_csv(Path(folder, "events.csv"))
+    sample_items().write_csv(Path(folder, "items.csv"))
