@@ -38,7 +38,7 @@ def _text_hashes(texts: pl.Series) -> Hashes:
     distinct = texts.unique()
     digests = b"".join(blake2b(text.encode(), digest_size=8).digest() for text in distinct)
     hashes = pl.Series(np.frombuffer(digests, "<u8"))
-    return texts.replace_strict(distinct, hashes, return_dtype=pl.UInt64).to_numpy()
+    return texts.replace_strict(distinct, hashes, return_dtype=pl.UInt64).cast(pl.UInt64).to_numpy()
 
 
 def _mix(x: Hashes) -> Hashes:
