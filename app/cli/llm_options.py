@@ -1,0 +1,60 @@
+"""The options that name an LLM, shared by every command that can use one."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from r3rec.data.llm_settings import LLMSettings
+
+
+def _option(name: str, metavar: str | None, text: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=text, rich_help_panel="LLM")
+
+
+Model = Annotated[
+    str | None, _option("--llm", "MODEL", "The model to ask. Without it, nothing is sent anywhere.")
+]
+Url = Annotated[
+    str | None,
+    _option(
+        "--llm-url",
+        "URL",
+        "An OpenAI-compatible server, such as http://localhost:11434/v1. "
+        "Its key is read from R3REC_LLM_API_KEY.",
+    ),
+]
+Prompt = Annotated[
+    str | None,
+    _option(
+        "--prompt", "PROMPT", "A name from `r3rec prompts list`, or a file. Default: judge/v2."
+    ),
+]
+Timeout = Annotated[
+    float | None, _option("--llm-timeout", "SECONDS", "For one attempt. Default: 60.")
+]
+Concurrency = Annotated[
+    int | None, _option("--llm-concurrency", "N", "The most calls at once. Default: 8.")
+]
+InputPrice = Annotated[
+    float | None, _option("--input-price", "PRICE", "Of a million input tokens, to report cost.")
+]
+OutputPrice = Annotated[
+    float | None, _option("--output-price", "PRICE", "Of a million output tokens.")
+]
+Pure = Annotated[bool, _option("--pure-llm", None, "Rank by the LLM alone, as the paper does.")]
+
+
+def llm_settings(model: str | None, **options: str | float | None) -> "LLMSettings | None":
+    """The options go by LLMSettings' field names. Those left unset keep their defaults."""
+    from r3rec.data.errors import InputError
+
+    given = {name: v for name, v in options.items() if v is not None and v is not False}
+    if model is None:
+        if given:
+            raise InputError("The LLM options have no effect without a model: add --llm MODEL.")
+        return None
+
+    from r3rec.data.llm_settings import LLMSettings
+
+    return LLMSettings(model=model, **given)

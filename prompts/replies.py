@@ -1,0 +1,147 @@
+"""The schemas that constrain a model's replies, and the readers of those replies."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any, cast, get_args
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic_core import from_json
+
+from r3rec.data.result import Verdict
+from r3rec.prompts.variables import PHRASE_LENGTH, one_line
+
+Schema = dict[str, Any]
+
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+REASONS = 3
+REASON_LENGTH = 300
+REASON_WORDS = 3
+TAGS = 5
+
+_VERDICTS_OBJECT = re.compile(r'"verdicts"\s*:\s*(\{[^{}]*\})')
+_PAIR = re.compile(r'"([^"]*)"\s*:\s*"([^"]*)"')
+_REASONS_LIST = re.compile(r'"reasons"\s*:\s*(?=\[)')
+
+
+class BadReply(Exception):
+    """The message completes "the reply ...", and never quotes it."""
+
+
+class Reason(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    item: int
+    why: str
+
+
+class TagsReply(BaseModel):
+    tags: dict[int, list[str]]
+
+
+@dataclass(frozen=True)
+class PlacedVerdict:
+    verdict: Verdict
+    offset: int
+    """Of its first letter in the reply."""
+
+
+def judge_schema(count: int) -> Schema:
+    """Verdicts come first, so that a rationale can neither sway nor displace them."""
+    reason = _object({"item": {"type": "integer"}, "why": {"type": "string"}})
+    return _object(
+        {
+            "verdicts": _keyed(count, "v"),
+            "reasons": {"type": "array", "items": reason, "maxItems": REASONS},
+        }
+    ) | {"$defs": {"v": {"type": "string", "enum": [verdict.lower() for verdict in VERDICTS]}}}
+
+
+def tags_schema(count: int) -> Schema:
+    tags = {"type": "array", "items": {"type": "string"}, "maxItems": TAGS}
+    return _object({"tags": _keyed(count, "t")}) | {"$defs": {"t": tags}}
+
+
+def read_verdicts(text: str, count: int) -> list[PlacedVerdict]:
+    """Exactly one verdict for each of the keys 1 to count, whatever comes after them."""
+    found = _VERDICTS_OBJECT.search(text, _answer_start(text))
+    if not found:
+        raise BadReply("is not the JSON that was asked for")
+    placed: dict[str, PlacedVerdict] = {}
+    for pair in _PAIR.finditer(text, *found.span(1)):
+        verdict = pair[2].capitalize().removesuffix(" match")
+        if verdict not in VERDICTS:
+            raise BadReply("is invalid: it holds an unknown verdict")
+        if pair[1] in placed or pair[1] not in _keys(count):
+            raise BadReply("is invalid: it holds an unknown or repeated key")
+        placed[pair[1]] = PlacedVerdict(cast(Verdict, verdict), pair.start(2))
+    if len(placed) < count:
+        raise BadReply(f"is incomplete: it judges {len(placed)} of {count} candidates")
+    return [placed[key] for key in _keys(count)]
+
+
+def read_reasons(text: str, count: int) -> dict[int, str]:
+    """The usable rationales, by position from 0. The others are passed over."""
+    found = _REASONS_LIST.search(text, _answer_start(text))
+    try:
+        entries = from_json(text[found.end() :], allow_partial=True) if found else []
+    except ValueError:
+        return {}
+    reasons: dict[int, str] = {}
+    for entry in entries:
+        try:
+            reason = Reason.model_validate(entry)
+        except ValidationError:
+            continue
+        why = one_line(reason.why, REASON_LENGTH)
+        if 1 <= reason.item <= count and _is_sentence(why):
+            reasons.setdefault(reason.item - 1, why)
+    return reasons
+
+
+def read_tags(text: str, count: int) -> list[list[str]]:
+    try:
+        body, _ = json.JSONDecoder().raw_decode(text, text.index("{", _answer_start(text)))
+        tags = TagsReply.model_validate(body).tags
+    except (ValueError, RecursionError):
+        raise BadReply("is not the JSON that was asked for") from None
+    if tags.keys() != set(range(1, count + 1)):
+        raise BadReply(f"is incomplete: it does not tag exactly the {count} items")
+    return [_clean_tags(tags[key]) for key in sorted(tags)]
+
+
+def _clean_tags(tags: list[str]) -> list[str]:
+    lines = (one_line(tag, PHRASE_LENGTH).lower() for tag in tags)
+    whole = (tag for tag in lines if any(map(str.isalpha, tag)) and not tag.endswith("…"))
+    return list(dict.fromkeys(whole))[:TAGS]
+
+
+def _is_sentence(text: str) -> bool:
+    """Not empty, a bare verdict or a ramble that had to be cut. Some scripts have no spaces."""
+    words = len(text.split()) if text.isascii() else len(text) // 2
+    return words >= REASON_WORDS and not text.endswith("…")
+
+
+def _answer_start(text: str) -> int:
+    """Some servers leave a model's thinking, draft answers included, before the answer."""
+    if not text.lstrip().startswith("<think>"):
+        return 0
+    end = text.find("</think>")
+    return end if end >= 0 else len(text)
+
+
+def _keys(count: int) -> list[str]:
+    return [str(key) for key in range(1, count + 1)]
+
+
+def _keyed(count: int, definition: str) -> Schema:
+    return _object({key: {"$ref": f"#/$defs/{definition}"} for key in _keys(count)})
+
+
+def _object(properties: Schema) -> Schema:
+    return {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
