@@ -45,6 +45,11 @@ def event_name(event: str) -> str:
     return re.sub(r"[\W_]+", "", event.casefold()) or event.strip()
 
 
+def unknown_type(event: str) -> str:
+    option = f"{event.strip()[:60]}=like"
+    return f"is an unknown event type; map it with --polarity {option!r} (or dislike, or neutral)"
+
+
 class PolarityRule(BaseModel):
     """A rating scale, and the user's own meanings for event types."""
 
@@ -90,16 +95,14 @@ class PolarityRule(BaseModel):
     def _type_sign(self, event: str) -> int:
         sign = self.meaning(event)
         if sign is None:
-            shown = event.strip()[:60]
-            raise InputError(
-                f"unknown event type {shown!r}; say what it means with "
-                f"--polarity {shown + '=like'!r} (or dislike, or neutral)"
-            )
+            raise InputError(f"{event[:60]!r} {unknown_type(event)}")
         return sign
 
 
 def _unrated_marker(counts: Mapping[float, int]) -> float | None:
     """Some logs write 0 or -1 for "not rated": a spike below a scale that starts at 1."""
+    if list(counts) == [0] and counts[0] >= 20:
+        return 0
     below = [value for value in counts if value < 1]
     if below not in ([0], [-1]) or len(counts) < 4:
         return None
@@ -116,10 +119,18 @@ def _fit_scale(counts: Mapping[float, int]) -> Scale:
             narrower = _usual_scale(rest)
             if abs(extreme) > max(5, 2 * narrower[1]):  # one far stray in a short log
                 low, high = narrower
-    bottom = sum(n for value, n in counts.items() if value <= low + 0.15 * (high - low))
-    if low >= 0 and high > 5 and bottom > 0.6 * sum(counts.values()):
-        return 0, 1  # a long tail: these count plays or purchases, and each is a like
+    if low >= 0 and high > 1 and _is_long_tail(counts, low, high):
+        return 0, 1  # these count plays or purchases, and each is a like
+    # A long log shows where its scale ends: 1 to 3 and 1 to 7 exist too.
+    if sum(counts.values()) >= 100 and max(counts) in (3, 4, 6, 7) and high > 1 and low >= 0:
+        return low, min(high, max(counts))
     return low, high
+
+
+def _is_long_tail(counts: Mapping[float, int], low: float, high: float) -> bool:
+    total = sum(counts.values())
+    bottom = sum(n for value, n in counts.items() if value <= low + 0.15 * (high - low))
+    return bottom > 0.6 * total and total >= (50 if high <= 10 else 5)
 
 
 def _usual_scale(counts: Mapping[float, int]) -> Scale:

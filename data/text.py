@@ -23,7 +23,7 @@ _MARKUP = re.compile(
     | <(?:{_INLINE}|{_BLOCK})\s+[\w-]+=[^<>]*(?=<|$)           # a tag that was cut short
     | </(?:{_INLINE}|{_BLOCK})?$ | <(?:br|div|img|span|strong)\s?/?$
     | ^(?:[a-z]+\s)?(?:{_ATTRIBUTE})=["'][^<>]*>               # or that lost its beginning
-    | ^[\w\ :;=#%-]{{0,80}}["']\s?/?>""",
+    | ^[\w\ :;=#%-]{{0,80}}["']/?>""",
     re.IGNORECASE | re.DOTALL | re.VERBOSE,
 )
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#x[\da-f]{1,6}|[a-z][a-z\d]{1,31});|&(?:amp|quot|nbsp)\b", re.I)

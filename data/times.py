@@ -35,6 +35,8 @@ def parse_time(value: str | float) -> float:
     text = str(value).strip()
     shown = repr(text[:60])
     try:
+        if len(text) > 100:
+            raise ValueError(text)
         if compact := re.match(COMPACT, text):
             return compact_seconds(compact)
         if re.fullmatch(r"[-+]?[\d.]+(e[-+]?\d+)?", text, re.IGNORECASE) and text.count(".") < 2:

@@ -1,30 +1,33 @@
 """Events and a catalogue, read into one Dataset."""
 
-import re
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
-from os import PathLike
-from typing import Any
 
 import polars as pl
 
 from r3rec.data.dataset import EVENT_SCHEMA, ITEM_SCHEMA, Dataset
+from r3rec.data.errors import InputError
 from r3rec.data.polarity import PolarityRule
-from r3rec.data.reading import ReadOptions, Source
-from r3rec.data.reading.keys import event_keys
-from r3rec.data.text import clean_categories, clean_text
-from r3rec.data.times import parse_time
-
-_NAMES = {"userid": "user_id", "itemid": "item_id", "movieid": "item_id", "genres": "categories"}
+from r3rec.data.reading import Source
+from r3rec.data.reading.event_columns import holds_events
+from r3rec.data.reading.event_text import item_texts
+from r3rec.data.reading.events import Log, read_log
+from r3rec.data.reading.feedback import rule_for
+from r3rec.data.reading.item_columns import holds_items
+from r3rec.data.reading.items import Entry, category_lists, read_catalogue
+from r3rec.data.reading.names import matching, plain
+from r3rec.data.reading.options import ReadOptions
+from r3rec.data.reading.sources import Sources
+from r3rec.data.reading.table import Notes, Table
+from r3rec.data.text import clean_text, id_spellings
 
 
 @dataclass(frozen=True)
 class Reading:
     dataset: Dataset
-    rule: PolarityRule
+    rule: PolarityRule  # the one to store with the index
     notes: list[str]
-    placeholders: frozenset[str]
+    placeholders: frozenset[str]  # items that only events mention, and without a title
     titled_by_events: frozenset[str]
 
 
@@ -34,43 +37,109 @@ def read_dataset(
     options: ReadOptions | None = None,
     rule: PolarityRule | None = None,
 ) -> Reading:
-    rows = _rows(events)
-    ratings = [None if row.get("rating") is None else float(row["rating"]) for row in rows]
-    rule = rule or PolarityRule.fit(Counter(r for r in ratings if r is not None))
-    log = pl.DataFrame(
-        [
-            (str(row["user_id"]), str(row["item_id"]), row.get("event"), rating, 0)
-            + (parse_time(row["timestamp"]) if row.get("timestamp") else None,)
-            + (rule.sign(rating, row.get("event")),)
-            for row, rating in zip(rows, ratings, strict=True)
-        ],
-        {"user_id": str, "item_id": str, "event": str, "rating": float, "file": int}
-        | {"timestamp": float, "polarity": pl.Int8},
-        orient="row",
+    """Read events, a catalogue or both. `rule` is an index's own, for events that are added."""
+    if events is None and items is None:
+        raise InputError("there is nothing to read: give events, items or both")
+    options, notes = options or ReadOptions(), Notes()
+    event_tables = _tables(events, "events", holds_events, options, notes)
+    item_tables = _tables(items, "items", holds_items, options, notes)
+    _check_choices(event_tables + item_tables, options)
+
+    log = read_log(event_tables, options, rule, notes, not item_tables) if event_tables else None
+    rows = log.rows if log else pl.DataFrame(schema=EVENT_SCHEMA)
+    catalogue = read_catalogue(item_tables, options, rows["item_id"].unique(), notes)
+    mentioned: dict[str, Entry] = {}
+    if log:
+        rows = _in_catalogue_spelling(rows, catalogue)
+        mentioned = _lacking_items(rows, catalogue)
+        _report_lacking(log, rows, mentioned, bool(catalogue), is_build=rule is None)
+
+    if rule:  # --rating-scale speaks of the added file, not of the index
+        rule = rule_for(rows, rule, options.model_copy(update={"rating_scale": None}))
+    titled = frozenset(id for id, entry in mentioned.items() if entry.title)
+    return Reading(
+        Dataset(rows.select(EVENT_SCHEMA.names()), _item_frame(catalogue, mentioned, notes)),
+        rule or (log.rule if log else rule_for(rows, PolarityRule(), options)),
+        notes.lines(),
+        placeholders=frozenset(mentioned) - titled,
+        titled_by_events=titled,
     )
-    log = log.with_columns(event_keys(log)).select(EVENT_SCHEMA.names())
-    known = {
-        str(row["item_id"]): (
-            clean_text(row["title"]),
-            clean_categories(row.get("categories") or ""),
-            clean_text(row.get("description") or ""),
+
+
+def _tables(
+    source: Source | None,
+    label: str,
+    suits: Callable[[Table, ReadOptions], bool],
+    options: ReadOptions,
+    notes: Notes,
+) -> list[Table]:
+    tables = Sources(options, notes, lambda table: suits(table, options)).tables(source, label)
+    for table in tables:
+        notes.count("Tables without rows", table.frame.is_empty(), table.name)
+    return [table for table in tables if table.columns or table.frame.height]
+
+
+def _check_choices(tables: list[Table], options: ReadOptions) -> None:
+    columns = list(dict.fromkeys(column for table in tables for column in table.columns))
+    for role in options.columns:
+        for name in options.columns_for(role):
+            if tables and name and not matching(columns, [plain(name)]):
+                raise InputError(
+                    f"{tables[0].name}: no column {name!r} for {role}; "
+                    f"the columns are: {', '.join(columns)[:400]}"
+                )
+
+
+def _in_catalogue_spelling(rows: pl.DataFrame, catalogue: dict[str, Entry]) -> pl.DataFrame:
+    if not catalogue:
+        return rows
+    lacking = (id for id in rows["item_id"].unique() if id not in catalogue)
+    respelled = {id: form for id in lacking for form in id_spellings(id) if form in catalogue}
+    return rows.with_columns(pl.col("item_id").replace(respelled))
+
+
+def _lacking_items(rows: pl.DataFrame, catalogue: dict[str, Entry]) -> dict[str, Entry]:
+    """The items that only events mention, with whatever those say of them."""
+    texts = item_texts(rows.filter(~pl.col("item_id").is_in(list(catalogue))))
+    return {
+        id: Entry(clean_text(title or ""), categories, clean_text(description or ""))
+        for (id, title, _, description), categories in zip(
+            texts.iter_rows(), category_lists(texts["categories"]), strict=True
         )
-        for row in _rows(items)
     }
-    lacking = {id: (id, [], "") for id in log["item_id"] if id not in known}
-    catalogue = [(id, *text) for id, text in (known | lacking).items()]
-    dataset = Dataset(log, pl.DataFrame(catalogue, ITEM_SCHEMA, orient="row"))
-    return Reading(dataset, rule, [], frozenset(lacking), frozenset())
 
 
-def _rows(source: Any) -> list[dict[str, Any]]:
-    if source is None:
-        return []
-    if isinstance(source, str | PathLike):
-        source = pl.read_csv(source, infer_schema=False)
-    if isinstance(source, Mapping):
-        return [dict(source)]
-    if isinstance(source, Sequence):
-        return [row for part in source for row in _rows(part)]
-    names = {name: _NAMES.get(re.sub("_", "", name.lower()), name) for name in source.columns}
-    return pl.DataFrame(source).rename(names).to_dicts()
+def _report_lacking(
+    log: Log, rows: pl.DataFrame, lacking: dict[str, Entry], has_catalogue: bool, is_build: bool
+) -> None:
+    unknown = rows["item_id"].is_in(list(lacking))
+    if has_catalogue and is_build:
+        if len(lacking) >= 20 and unknown.all():
+            reason = "is not in the catalogue, nor is any other event's item; see --column item_id="
+            log.origins.refuse(rows, unknown, "item_id", reason + "NAME")
+        log.origins.count(rows, unknown, "Events for items that the catalogue lacks, kept")
+    titled = [id for id, entry in lacking.items() if entry.title]
+    untitled = [id for id, entry in lacking.items() if not entry.title and is_build]
+    for what, ids in (("titled from event rows", titled), ("known only by their id", untitled)):
+        log.origins.notes.count(f"Items {what}", len(ids), repr(ids[0]) if ids else "")
+
+
+def _item_frame(
+    catalogue: dict[str, Entry], mentioned: dict[str, Entry], notes: Notes
+) -> pl.DataFrame:
+    titles = []
+    for id, entry in catalogue.items():
+        titles.append(entry.title or entry.stand_in_title() or id)
+        if not entry.title:
+            notes.count("Items without a title, named by their other text or their id", 1, repr(id))
+    titles += [entry.title or id for id, entry in mentioned.items()]
+    entries = [*catalogue.values(), *mentioned.values()]
+    # No cleaned name holds a "|", and splitting is far faster than building lists.
+    joined = pl.Series(["|".join(entry.categories) for entry in entries], dtype=pl.String)
+    columns = {
+        "item_id": [*catalogue, *mentioned],
+        "title": titles,
+        "categories": joined.str.extract_all(r"[^|]+"),
+        "description": [entry.description for entry in entries],
+    }
+    return pl.DataFrame(columns, ITEM_SCHEMA)

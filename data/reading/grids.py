@@ -1,0 +1,160 @@
+"""A table out of rows of cells, as a text file or a sheet holds them."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any
+
+import polars as pl
+from clevercsv import Detector
+
+from r3rec.data import limits
+from r3rec.data.errors import InputError
+from r3rec.data.reading.names import count_known
+from r3rec.data.reading.options import ReadOptions
+from r3rec.data.reading.records import lines_of
+from r3rec.data.reading.table import ROW, Notes, Table, column_names, trimmed
+
+HEAD_ROWS = 40  # the header is looked for among these
+BATCH_CELLS = 50_000
+_TOTAL = re.compile(r"(?i)(grand |sub)?totals?:?|sum|summe|gesamt")
+
+Numbered = tuple[int, Sequence[str]]
+
+
+class _BadQuotes(InputError):
+    pass
+
+
+def read_delimited(text: str, name: str, options: ReadOptions, notes: Notes) -> Table:
+    lines = [line[:2_000] for line in islice(lines_of(text), HEAD_ROWS) if line.strip()]
+    if sum("::" in line for line in lines) > 0.9 * len(lines) and "::" in lines[0]:
+        return read_grid((line.split("::") for line in lines_of(text)), name, options, notes)
+    delimiter = _delimiter(lines, options)
+    # Quoting cannot be sniffed: the first quote may come a million rows in.
+    conventions: list[dict[str, Any]] = [{}, {"escapechar": "\\"}]
+    if delimiter in "\t|":
+        conventions[1] = {"quoting": csv.QUOTE_NONE}
+    data, failures = text.encode(errors="replace"), []
+    for convention in conventions:
+        try:
+            return read_grid(_csv_rows(data, name, delimiter, convention), name, options, notes)
+        except _BadQuotes as error:
+            failures.append(str(error))
+    raise InputError(failures[0])
+
+
+def read_grid(
+    grid: Iterable[Sequence[str]], name: str, options: ReadOptions, notes: Notes
+) -> Table:
+    rows = enumerate(grid, 1)
+    head = list(islice((row for row in rows if _filled(row[1])), HEAD_ROWS))
+    if not head:
+        raise InputError(f"{name}: the file is empty")
+    start, has_header = _find_start(head, options)
+    first = head[start][1]
+    names = column_names(first if has_header else [""] * len(first), name)
+    frame = _frame(chain(head[start + has_header :], rows), names, name, notes)
+    notes.count("Lines above the table, skipped", start, f"{name}, row {head[0][0]}")
+    table = Table(name, frame, has_header=has_header)
+    return _without_furniture(table, first if has_header else (), notes)
+
+
+def _delimiter(lines: list[str], options: ReadOptions) -> str:
+    # A header shows the separator best: it has no decimal commas or lists of categories.
+    headers = [line for line in lines if count_known(re.split(r"[,;|\t]", line), options) >= 2]
+    sample = "\n".join(headers[:1] or lines)
+    present = [mark for mark in ",;\t|" if mark in sample] or [" "]
+    dialect = Detector().detect(sample, delimiters=present) if present[1:] else None
+    return dialect.delimiter if dialect and dialect.delimiter else present[0]
+
+
+def _csv_rows(
+    data: bytes, name: str, delimiter: str, convention: dict[str, Any]
+) -> Iterator[list[str]]:
+    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
+    reader = csv.reader(
+        lines, delimiter=delimiter, skipinitialspace=True, strict=True, **convention
+    )
+    start = 1
+    try:
+        for row in reader:
+            yield row
+            start = reader.line_num + 1
+    except csv.Error as error:
+        reason = "a quote is misplaced or never closed"
+        if "limit" in str(error):
+            reason = f"a field is over the limit of {limits.FIELD_LENGTH:,} characters, or {reason}"
+        raise _BadQuotes(f"{name}, line {start}: {reason}") from None
+
+
+def _filled(cells: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
+
+
+def _find_start(head: list[Numbered], options: ReadOptions) -> tuple[int, bool]:
+    """Which row begins the table, and whether it is a header."""
+    known = [count_known(cells, options) for _, cells in head]
+    width = Counter(len(cells) for _, cells in head).most_common(1)[0][0]
+    wide = (n for n, (_, cells) in enumerate(head) if len(cells) >= width and _filled(cells) > 1)
+    start = next(wide, 0)
+    if max(known) >= 2:
+        return known.index(max(known)), True
+    return start, not any(re.search(r"\d", cell) for cell in head[start][1][:4])
+
+
+def _frame(rows: Iterator[Numbered], names: list[str], source: str, notes: Notes) -> pl.DataFrame:
+    width = len(names)
+    parts = [pl.DataFrame(schema=dict.fromkeys(names, pl.String) | {ROW: pl.UInt32})]
+    short: list[int] = []
+    while batch := list(islice(rows, BATCH_CELLS // width)):
+        if any(len(cells) != width for _, cells in batch):
+            short += [n for n, cells in batch if len(cells) < width and _filled(cells) > 1]
+            batch = [(n, _fitted(cells, width, source, n)) for n, cells in batch if _filled(cells)]
+        if batch:
+            numbers, grid = zip(*batch, strict=True)
+            cells = zip(names, zip(*grid, strict=True), strict=True)
+            columns = [pl.Series(name, column, pl.String) for name, column in cells]
+            parts.append(pl.DataFrame([*columns, pl.Series(ROW, numbers, pl.UInt32)]))
+    if short:
+        notes.count(
+            "Short rows, read with empty last cells", len(short), f"{source}, row {short[0]}"
+        )
+    return trimmed(pl.concat(parts, rechunk=True))
+
+
+def _fitted(cells: Sequence[str], width: int, source: str, row: int) -> Sequence[str]:
+    if _filled(cells[width:]):
+        raise InputError(
+            f"{source}, row {row}, column {width + 1}: {len(cells)} fields where the table has "
+            f"{width} columns; put quotes around a value that holds the separator"
+        )
+    return [*cells[:width], *[""] * (width - len(cells))]
+
+
+def _without_furniture(table: Table, header: Sequence[str], notes: Notes) -> Table:
+    """Without empty rows, the headers of files that were joined, and a last row of totals."""
+    cells = table.frame.drop(ROW)
+    furniture = pl.repeat(False, cells.height, eager=True)
+    if header:
+        same = [
+            column.eq_missing(name.strip(" \ufeff") or None)
+            for column, name in zip(cells, header, strict=True)
+        ]
+        furniture = pl.select(pl.all_horizontal(same)).to_series()
+    empty = cells.select(pl.all_horizontal(pl.all().is_null())).to_series()
+    for last in (~empty).arg_true().tail(1):
+        values = [value for value in cells.row(last) if value]
+        if values == ["```"] or (_TOTAL.fullmatch(values[0]) and _are_numbers(values[1:])):
+            furniture[last] = True
+    for row in table.frame[ROW].filter(furniture).head(1):
+        notes.count("Repeated headers and totals, skipped", int(furniture.sum()), table.place(row))
+    frame = table.frame.filter(~furniture & ~empty)
+    return Table(table.name, frame, has_header=table.has_header)
+
+
+def _are_numbers(values: list[str]) -> bool:
+    return not any(re.search(r"[^\W\d]", value) for value in values)

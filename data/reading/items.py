@@ -1,0 +1,148 @@
+"""Catalogue tables, merged into one entry for each item."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from itertools import repeat
+
+import polars as pl
+
+from r3rec.data import limits
+from r3rec.data.reading.ids import read_ids
+from r3rec.data.reading.item_columns import ItemColumns, has_words, item_columns
+from r3rec.data.reading.names import matching
+from r3rec.data.reading.options import ReadOptions
+from r3rec.data.reading.table import MISSING, ROW, Notes, Origins, Table
+from r3rec.data.text import clean_categories, clean_text
+
+TITLE_FROM_TEXT = 100  # characters
+
+
+@dataclass(frozen=True)
+class Entry:
+    title: str
+    categories: list[str]
+    description: str
+
+    def over(self, earlier: "Entry") -> "Entry":
+        """This entry, with what it leaves empty taken from an earlier one."""
+        return Entry(
+            self.title or earlier.title,
+            self.categories or earlier.categories,
+            self.description or earlier.description,
+        )
+
+    def stand_in_title(self) -> str:
+        text = self.description or ", ".join(self.categories)
+        if len(text) <= TITLE_FROM_TEXT:
+            return text
+        return text[:TITLE_FROM_TEXT].rsplit(" ", 1)[0] + "…"
+
+
+def read_catalogue(
+    tables: list[Table], options: ReadOptions, wanted: pl.Series, notes: Notes
+) -> dict[str, Entry]:
+    layouts = [item_columns(table, options, wanted) for table in tables]
+    if tables and not any(layout.title or layout.description for layout in layouts):
+        raise tables[0].lacks("the title", "title")
+    entries: dict[str, Entry] = {}
+    for table, layout in zip(tables, layouts, strict=True):
+        notes.layout("Items", table, layout.as_told())
+        for id, row, entry in _entries(_with_variants_filled(table, layout), layout, notes):
+            if id in entries:
+                what = "Catalogue rows that repeat an id, merged (the last value of a field wins)"
+                notes.count(what, 1, table.place(row))
+            entries[id] = entry.over(entries[id]) if id in entries else entry
+    return entries
+
+
+def category_lists(cells: pl.Series) -> Iterator[list[str]]:
+    """A column's categories. Commas and semicolons separate where the column shows that they do."""
+    if cells.dtype == pl.List:
+        return (clean_categories(cell or []) for cell in cells.to_list())
+    lists = {cell: clean_categories(cell) for cell in cells.drop_nulls().unique()}
+    is_marked = cells.str.contains(r"""\||^\[|^['"]""").any()
+    separators = (
+        [" "] if cells.name.endswith(":token_seq") and not cells.str.contains(",").any() else []
+    )
+    if not is_marked:
+        for separator in separators or [s for s in ";,/" if _separates(s, lists.values())]:
+            for cell, names in lists.items():
+                lists[cell] = clean_categories([p for n in names for p in _split(n, separator)])
+    return (lists.get(cell, []) for cell in cells)
+
+
+def _split(name: str, separator: str) -> list[str]:
+    # "Coffee, Tea & Cocoa" is one name.
+    is_one = separator == "," and re.fullmatch(r"\w+(, \w+)+,? (&|and) \w+", name)
+    return [name] if is_one else name.split(separator)
+
+
+def _separates(separator: str, lists: Iterable[list[str]]) -> bool:
+    """Whether the pieces on either side of a separator also turn up in other company."""
+    names = {name for names in lists for name in names}
+    pieces = {name: {piece.strip() for piece in _split(name, separator)} for name in names}
+    uses = Counter(piece for found in pieces.values() for piece in found)
+    shared = [
+        any(uses[piece] > 1 for piece in found) for found in pieces.values() if len(found) > 1
+    ]
+    return bool(shared) and (separator == ";" or sum(shared) > len(shared) / 2)
+
+
+def _entries(table: Table, layout: ItemColumns, notes: Notes) -> Iterator[tuple[str, int, Entry]]:
+    table.refuse_long(layout.item_id, limits.ID_LENGTH)
+    for column in [*layout.title, *layout.categories, *layout.description, *layout.other_text]:
+        table.refuse_long(column)
+    origins = Origins([table], [{"item_id": layout.item_id}], notes)
+    rows = table.frame.select(file=0, row=ROW, item_id=table.text(layout.item_id))
+    origins.count(rows, pl.col("item_id").is_null(), "Catalogue rows without an id, skipped")
+    rows = read_ids(rows, "item_id", origins)
+    titles = table.text(layout.title[0]) if layout.title else repeat(None)
+    fields = zip(titles, _categories(table, layout), _descriptions(table, layout), strict=False)
+    for (_, row, id), (title, categories, text) in zip(rows.iter_rows(), fields, strict=False):
+        if id is not None:
+            title = (
+                "" if title in (None, "NULL", "\\N", "#N/A", "NaN", "nan") else clean_text(title)
+            )
+            yield id, row, Entry(title, categories, "" if text == title else text)
+
+
+def _categories(table: Table, layout: ItemColumns) -> Iterator[list[str]]:
+    main = [category_lists(table.frame[column]) for column in layout.categories]
+    if layout.flags:
+        flags = (pl.when(pl.col(c) == "1").then(pl.lit(name)) for c, name in layout.flags.items())
+        main.append(
+            category_lists(table.frame.select(pl.concat_list(flags).list.drop_nulls()).to_series())
+        )
+    spare = [category_lists(table.frame[column]) for column in layout.spare_categories]
+    while True:
+        names = [name for lists in main for name in next(lists, [])]
+        stand_ins = [next(lists, []) for lists in spare]
+        yield list(dict.fromkeys(names)) or next(filter(None, stand_ins), [])
+
+
+def _descriptions(table: Table, layout: ItemColumns) -> Iterator[str]:
+    def cleaned(column: str) -> Iterator[str]:
+        clean = cache(clean_text) if column in layout.other_text else clean_text
+        texts = (clean(cell) if cell else "" for cell in table.text(column))
+        return (text if text.lower() not in MISSING and has_words(text) else "" for text in texts)
+
+    columns = [cleaned(column) for column in layout.description + layout.other_text]
+    while True:
+        parts = list(dict.fromkeys(filter(None, [next(texts, "") for texts in columns])))
+        sentences = [part if part[-1] in ".!?。" else part + "." for part in parts[:-1]]
+        yield " ".join(sentences + parts[-1:])[: limits.FIELD_LENGTH]
+
+
+def _with_variants_filled(table: Table, layout: ItemColumns) -> Table:
+    """Shopify writes a product's text on the row of its first variant only."""
+    handles = matching(table.columns, ["handle"])
+    if not handles or not table.frame[handles[0]].count() == table.frame.height:
+        return table
+    text = {
+        name for role, columns in layout.as_told().items() if role != "item_id" for name in columns
+    }
+    filled = table.frame.with_columns(pl.col(name).forward_fill().over(handles[0]) for name in text)
+    return Table(table.name, filled, table.unit, table.is_file, table.has_header)

@@ -1,0 +1,140 @@
+"""Tables of text that remember where each row came from, for errors and counts."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import polars as pl
+
+from r3rec.data import limits
+from r3rec.data.errors import InputError
+
+ROW = "\0row"  # no cleaned column name can collide with this
+COLUMNS = 2_000
+MISSING = ("na", "n/a", "#n/a", "nan", "nat", "null", "none", "<na>", "\\n", "-", "undefined")
+
+
+@dataclass(frozen=True)
+class Table:
+    """One file, sheet or frame. A cell is trimmed text, a list of texts, or null."""
+
+    name: str
+    frame: pl.DataFrame
+    unit: str = "row"
+    is_file: bool = True
+    has_header: bool = True
+
+    @property
+    def columns(self) -> list[str]:
+        return [name for name in self.frame.columns if name != ROW]
+
+    def text(self, column: str) -> pl.Series:
+        """A column as plain text, a list's entries joined."""
+        cells = self.frame[column]
+        return cells.list.join(" ").replace("", None) if cells.dtype == pl.List else cells
+
+    def place(self, row: int) -> str:
+        return f"{self.name}, {self.unit} {row}"
+
+    def lacks(self, what: str, role: str) -> InputError:
+        found = ", ".join(self.columns[:30])[:400]
+        return InputError(
+            f"{self.name}: no column for {what} ({role}) among: {found}; "
+            f"name it with --column {role}=NAME"
+        )
+
+    def refuse_long(self, column: str, limit: int = limits.FIELD_LENGTH) -> None:
+        cells = self.frame[column]
+        if cells.dtype == pl.List:
+            lengths = cells.list.eval(pl.element().str.len_chars()).list.max()
+        else:
+            lengths = cells.str.len_chars()
+        if (lengths > limit).any():
+            place = self.place(self.frame[ROW].filter(lengths > limit)[0])
+            raise InputError(
+                f"{place}, column {column}: longer than the limit of {limit:,} characters"
+            )
+
+
+class Notes:
+    """How the input was read, and a count of all that was merged, skipped or patched."""
+
+    def __init__(self) -> None:
+        self._lines: list[str] = []
+        self._layouts: dict[tuple[str, str], list[str]] = {}
+        self._counts: Counter[str] = Counter()
+        self._first: dict[str, str] = {}
+
+    def say(self, line: str) -> None:
+        self._lines.append(line)
+
+    def layout(self, kind: str, table: Table, roles: Mapping[str, Iterable[str]]) -> None:
+        """Record which columns of a table filled which role."""
+        filled = {role: list(columns) for role, columns in roles.items() if columns}
+        prefix = "" if table.has_header else "column "
+        parts = [f"{role} = {prefix}{' + '.join(columns)}" for role, columns in filled.items()]
+        unused = [name for name in table.columns if all(name not in c for c in filled.values())]
+        line = ", ".join(parts) + (f"; unused: {', '.join(unused)[:300]}" if unused else "")
+        line = line if table.has_header else f"no header, so {line}"
+        self._layouts.setdefault((kind, line), []).append(table.name)
+
+    def count(self, what: str, number: int, first: str) -> None:
+        if number:
+            self._counts[what] += number
+            self._first.setdefault(what, first)
+
+    def lines(self) -> list[str]:
+        layouts = [
+            f"{kind} from {names[0]}{f' and {len(names) - 1} more' if names[1:] else ''}: {line}"
+            for (kind, line), names in self._layouts.items()
+        ]
+        counts = [f"{what}: {n:,} (first: {self._first[what]})" for what, n in self._counts.items()]
+        return layouts + self._lines + counts
+
+
+@dataclass(frozen=True)
+class Origins:
+    """Traces a row of stacked tables, by its `file` and `row` columns, back to its source."""
+
+    tables: list[Table]
+    columns: list[dict[str, str]]  # for each table, the column that fills each role
+    notes: Notes
+
+    def refuse(self, rows: pl.DataFrame, bad: pl.Expr | pl.Series, role: str, reason: str) -> None:
+        """Raise an error that names the first bad cell, if there is one."""
+        for row in rows.filter(bad).head(1).iter_rows(named=True):
+            place = self.tables[row["file"]].place(row["row"])
+            column = self.columns[row["file"]].get(role, role)
+            raise InputError(f"{place}, column {column}: {str(row[role])[:60]!r} {reason}")
+
+    def count(self, rows: pl.DataFrame, which: pl.Expr | pl.Series, what: str) -> None:
+        found = rows.select("file", "row", which=which).filter("which")
+        if found.height:
+            file, row, _ = found.row(0)
+            self.notes.count(what, found.height, self.tables[file].place(row))
+
+
+def is_missing(column: str) -> pl.Expr:
+    """Whether a cell holds one of the words that exports write for "no value"."""
+    return pl.col(column).str.to_lowercase().is_in(MISSING)
+
+
+def trimmed(frame: pl.DataFrame) -> pl.DataFrame:
+    """Text cells without the space around them, and null where nothing is left."""
+    texts = [cells for cells in frame if cells.dtype == pl.String]
+    stripped = (cells.str.strip_chars(" \t\r\n\0\xa0\u3000\u200b\ufeff") for cells in texts)
+    return frame.with_columns(cells.set(cells == "", None) for cells in stripped)
+
+
+def column_names(cells: Iterable[object], source: str) -> list[str]:
+    """Printable, distinct names. A nameless column is known by its number."""
+    names: dict[str, None] = {}
+    for number, cell in enumerate(cells, 1):
+        if number > COLUMNS:
+            raise InputError(f"{source}: more than the limit of {COLUMNS:,} columns")
+        words = " ".join(str(cell)[:200].split())
+        name = "".join(filter(str.isprintable, words)) or str(number)
+        while name in names:
+            name = f"{name} (column {number})"
+        names[name] = None
+    return list(names)
