@@ -11,7 +11,7 @@ import polars as pl
 
 from r3rec.data.dataset import EVENT_SCHEMA, ITEM_SCHEMA, Dataset
 from r3rec.data.errors import InputError
-from r3rec.data.text import clean_text
+from r3rec.data.text import clean_categories, clean_text
 from r3rec.evals import po4isr_files as files
 from r3rec.evals.trials import Trial
 
@@ -22,6 +22,10 @@ FIRST_VALIDATION_TIME = {"clothing": 1401062400, "electronic": 1399334400, "food
 SHORTEST_BUNDLE_SESSION = 3
 # Never the id: Games numbers its items in an order that gives the target away.
 NO_TITLE = "Untitled"
+STAND_IN = (
+    "The training file is a stand-in for the published one: it holds whole sequences, "
+    "where that one holds windows."
+)
 
 
 @dataclass(frozen=True)
@@ -32,10 +36,14 @@ class Benchmark:
     validation: list[Trial]
     test: dict[int, list[Trial]]
     """The same sessions under each seed's candidates."""
+    notes: tuple[str, ...] = ()
+    """What must be said beside any figure."""
 
     def trials(self, split: str) -> list[Trial]:
         if split == "validation":
             return self.validation
+        if split != "test":
+            raise InputError(f"There is no split {split!r}. Choose validation or test.")
         return [trial for trials in self.test.values() for trial in trials]
 
 
@@ -73,9 +81,11 @@ def _movies_file(root: Path) -> Path:
 
 def _load_by_ids(name: str, root: Path) -> Benchmark:
     ids = root / name / "ID"
-    sessions = files.chain_windows(files.read_id_rows(ids / "train.npy"), WINDOW[name])
+    rows = files.read_id_rows(ids / "train.npy")
+    sessions = files.chain_windows(rows, WINDOW[name])
+    notes = (STAND_IN,) if max(map(len, rows)) > WINDOW[name] else ()
     validation = _id_trials(ids / "valid.npy", ids / "valid_candidate.npy")
-    test = {s: _id_trials(ids / "test.npy", ids / f"test_candidate_{s}.npy") for s in SEEDS}
+    test = {s: _id_trials(ids / "test.npy", ids / f"test_candidate_{s}.npy", s) for s in SEEDS}
     shown = [[*trial.seen, *trial.candidates] for trial in validation]
     titles = {item: NO_TITLE for row in (*sessions, *shown) for item in row}
     for seed, trials in test.items():
@@ -85,12 +95,12 @@ def _load_by_ids(name: str, root: Path) -> Benchmark:
             titles.update(zip(trial.candidates, slate.candidates, strict=True))
     genres = files.read_genres(_movies_file(root)) if name == "ml-1m" else {}
     categories = {item: genres.get(files.bare_title(title), []) for item, title in titles.items()}
-    return Benchmark(name, _dataset(sessions, titles, categories), validation, test)
+    return Benchmark(name, _dataset(sessions, titles, categories), validation, test, notes)
 
 
-def _id_trials(sessions: Path, candidates: Path) -> list[Trial]:
+def _id_trials(sessions: Path, candidates: Path, seed: int = 0) -> list[Trial]:
     pairs = zip(files.read_id_rows(sessions), files.read_id_rows(candidates), strict=True)
-    return [Trial(row[:-1], slate, row[-1], number) for number, (row, slate) in enumerate(pairs)]
+    return [Trial(row[:-1], slate, row[-1], n, seed) for n, (row, slate) in enumerate(pairs)]
 
 
 def _load_bundle(root: Path) -> Benchmark:
@@ -105,7 +115,7 @@ def _load_bundle(root: Path) -> Benchmark:
             for item, title in files.read_csv_rows(raw / "item_titles.csv")
         }
         for item, paths in files.read_csv_rows(raw / "item_categories.csv"):
-            categories.setdefault(own[item], files.split_categories(paths))
+            categories.setdefault(own[item], _shelves(paths))
         timed += [(time, [own[item] for item in row]) for time, row in _raw_sessions(raw, cutoff)]
     sessions = [row for _, row in sorted(timed, key=lambda pair: pair[0])]
     titles = {item: title for title, item in id_of.items()}
@@ -114,8 +124,13 @@ def _load_bundle(root: Path) -> Benchmark:
         "bundle",
         _dataset(sessions, titles, categories),
         _text_trials(text / "valid.json", id_of),
-        {seed: _text_trials(text / f"test_seed_{seed}.json", id_of) for seed in SEEDS},
+        {seed: _text_trials(text / f"test_seed_{seed}.json", id_of, seed) for seed in SEEDS},
     )
+
+
+def _shelves(paths: str) -> list[str]:
+    """Without the single letters of the shop's brand index."""
+    return [name for name in clean_categories(paths) if len(name) > 1]
 
 
 def _raw_sessions(raw: Path, cutoff: int) -> list[tuple[int, list[str]]]:
@@ -131,13 +146,14 @@ def _raw_sessions(raw: Path, cutoff: int) -> list[tuple[int, list[str]]]:
     ]
 
 
-def _text_trials(path: Path, id_of: Mapping[str, str]) -> list[Trial]:
+def _text_trials(path: Path, id_of: Mapping[str, str], seed: int = 0) -> list[Trial]:
     return [
         Trial(
             history=[id_of[title] for title in slate.history],
             candidates=list(dict.fromkeys(id_of[title] for title in slate.candidates)),
             target=id_of[slate.target],
             cluster=number,
+            seed=seed,
         )
         for number, slate in enumerate(files.read_text_slates(path))
     ]
@@ -150,7 +166,7 @@ def _dataset(
     pairs = ((f"s{number}", item) for number, row in enumerate(sessions) for item in row)
     events = [(user, item, None, 1, key) for key, (user, item) in enumerate(pairs)]
     items = [
-        (item, clean_text(titles[item]) or NO_TITLE, [*map(clean_text, categories[item])], "")
+        (item, clean_text(titles[item]) or NO_TITLE, categories[item], "")
         for item in sorted(titles, key=lambda item: hashlib.sha256(item.encode()).digest())
     ]
     return Dataset(

@@ -81,13 +81,6 @@ def read_csv_rows(path: Path) -> list[list[str]]:
         return list(csv.reader(file))[1:]
 
 
-def split_categories(paths: str) -> list[str]:
-    """The distinct names in `[[A,B, b],[A,C]]`. A comma within a name has a space after it."""
-    names = (name.strip() for name in re.split(r"[\[\]]|,(?! )", paths))
-    # A single letter is a shelf of the shop's brand index.
-    return list(dict.fromkeys(name for name in names if len(name) > 1))
-
-
 def read_genres(path: Path) -> dict[str, list[str]]:
     """MovieLens genres by bare title. Films of one name keep only the genres that they share."""
     genres: dict[str, list[str]] = {}

@@ -2,8 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
-from r3rec.data.request import Event
+from r3rec.data import limits
+from r3rec.data.request import Event, Request
+
+View = Literal["slate", "catalogue"]
+"""Where the target is ranked: among its candidates, or among all items that the user never saw."""
+
+CATALOGUE_DEPTH = 10
 
 
 @dataclass(frozen=True)
@@ -15,6 +22,11 @@ class Trial:
     target: str
     cluster: int
     """Trials of one session or user share this number."""
+    seed: int = 0
+    """Which draw of candidates this is, where a session has several."""
+    user_id: str | None = None
+    stored: int = 0
+    """How many of the history's first events the index holds under `user_id`."""
 
     @property
     def seen(self) -> list[str]:
@@ -27,3 +39,17 @@ class Trial:
             for item, past in zip(self.seen, self.history, strict=True)
             if isinstance(past, str) or past.get("event") == "like"
         ]
+
+    def request(self, view: View) -> Request:
+        request: Request = {"history": list(self.history[self.stored :][-limits.HISTORY_EVENTS :])}
+        if self.stored:
+            request["user_id"] = self.user_id
+        if view == "catalogue":
+            return {**request, "k": CATALOGUE_DEPTH}
+        return {**request, "candidates": list(self.candidates), "k": len(self.candidates)}
+
+
+def trials_by_view(trials: Sequence[Trial]) -> dict[View, list[Trial]]:
+    """The catalogue takes one seed's trials, since the others differ only in their candidates."""
+    first_seed = [trial for trial in trials if trial.seed == trials[0].seed]
+    return {"slate": list(trials), "catalogue": first_seed}

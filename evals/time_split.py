@@ -1,0 +1,98 @@
+"""A log cut at one moment: all before it trains, and positive events after it are the targets."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from r3rec.data.case import SLATE_SIZE
+from r3rec.data.dataset import Dataset
+from r3rec.data.errors import InputError
+from r3rec.data.request import Event
+from r3rec.evals.trials import Trial
+
+TEST_SHARE = 0.2
+MAX_TRIALS = 2000
+EVENT_NAMES = {1: "like", 0: "neutral", -1: "dislike"}
+
+
+@dataclass(frozen=True)
+class TimeSplit:
+    dataset: Dataset
+    """The events before the cut, and the whole catalogue."""
+    trials: list[Trial]
+    cut_time: float | None
+    """The first held-out moment, or None where the cut follows file order."""
+
+
+def split_by_time(
+    dataset: Dataset, test_share: float = TEST_SHARE, max_trials: int = MAX_TRIALS, seed: int = 0
+) -> TimeSplit:
+    """Each trial's history is all that its user did before the target, after the cut too."""
+    _check(dataset, test_share, max_trials)
+    events = dataset.in_time_order().with_row_index("row")
+    cut, cut_time = _cut(events, test_share)
+    events = events.with_columns(position=pl.int_range(pl.len()).over("user_id"))
+    rng = np.random.default_rng(seed)
+    targets = _choose_targets(events[cut:], max_trials, rng)
+    catalogue = dataset.items["item_id"].to_list()
+    logs = events.join(targets, on="user_id", how="semi").sort("row")
+    trials = []
+    for cluster, (user, log) in enumerate(logs.group_by("user_id", maintain_order=True)):
+        history = [_event(*row) for row in log.select("item_id", "timestamp", "polarity").rows()]
+        stored = int((log["row"] < cut).sum())
+        for position in log.filter(pl.col("row").is_in(targets["row"].implode()))["position"]:
+            target = history[position]["item_id"]
+            slate = _slate(target, catalogue, rng)
+            trials.append(Trial(history[:position], slate, target, cluster, seed, user[0], stored))
+    training = Dataset(events[:cut].drop("row", "position"), dataset.items)
+    return TimeSplit(training, trials, cut_time)
+
+
+def _check(dataset: Dataset, test_share: float, max_trials: int) -> None:
+    if not 0 < test_share < 1:
+        raise InputError(f"The test share must lie between 0 and 1, not {test_share}.")
+    if max_trials < 1:
+        raise InputError(f"The number of trials must be at least 1, not {max_trials}.")
+    if dataset.events.height < 2:
+        raise InputError("The log needs at least two events to be split.")
+    if dataset.items.height < SLATE_SIZE:
+        raise InputError(
+            f"A slate holds {SLATE_SIZE} items, and the catalogue has {dataset.items.height}."
+        )
+
+
+def _cut(events: pl.DataFrame, test_share: float) -> tuple[int, float | None]:
+    """The first held-out row. Events of one moment stay on one side, where times differ at all."""
+    wanted = min(max(round(events.height * (1 - test_share)), 1), events.height - 1)
+    times = events["timestamp"].forward_fill().backward_fill()
+    starts = (times.diff() > 0).arg_true().to_numpy().astype(np.int64)
+    if not len(starts):
+        return wanted, None
+    cut = int(starts[np.abs(starts - wanted).argmin()])
+    return cut, times[cut]
+
+
+def _choose_targets(held_out: pl.DataFrame, limit: int, rng: np.random.Generator) -> pl.DataFrame:
+    """Users take turns, so that a few busy ones cannot fill the sample."""
+    eligible = held_out.filter(pl.col("polarity") > 0, pl.col("position") > 0)
+    if eligible.is_empty():
+        raise InputError(
+            f"There is nothing to predict: none of the last {held_out.height:,} events is "
+            "positive and follows an earlier event of its user."
+        )
+    shuffled = eligible[rng.permutation(eligible.height)]
+    turn = pl.int_range(pl.len()).over("user_id")
+    return shuffled.sort(turn, maintain_order=True).head(limit)
+
+
+def _event(item_id: str, timestamp: float | None, polarity: int) -> Event:
+    return {"item_id": item_id, "timestamp": timestamp, "event": EVENT_NAMES[polarity]}
+
+
+def _slate(target: str, catalogue: list[str], rng: np.random.Generator) -> list[str]:
+    """Seen items may be drawn too: otherwise a repeat could only be the target."""
+    drawn = (catalogue[row] for row in rng.choice(len(catalogue), SLATE_SIZE, replace=False))
+    slate = [item for item in drawn if item != target][: SLATE_SIZE - 1]
+    slate.insert(int(rng.integers(SLATE_SIZE)), target)
+    return slate
