@@ -2,11 +2,13 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from jinja2 import StrictUndefined, Template, TemplateSyntaxError, Undefined
+from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from r3rec.data.errors import InputError
@@ -50,20 +52,24 @@ class Prompt:
     def render(self, variables: Mapping[str, object]) -> Messages:
         """A message for each of the blocks `system` and `user`. Without blocks, one message."""
         context = self.template.new_context(dict(variables))
-        blocks = {role: self.template.blocks.get(role) for role in ROLES}
-        if not any(blocks.values()):
-            blocks["user"] = self.template.root_render_func
+        texts: dict[str, str] = {}
+
+        def set_aside(role: str, context: Context) -> Iterator[str]:
+            texts[role] = "".join(self.template.blocks[role](context)).strip()
+            yield ""
+
+        context.blocks.update({role: [partial(set_aside, role)] for role in context.blocks})
         try:
-            return [
-                {"role": role, "content": "".join(block(context)).strip()}
-                for role, block in blocks.items()
-                if block
-            ]
+            outside = "".join(self.template.root_render_func(context)).strip()
         except Exception as error:  # A template is a program, and can raise anything.
             raise InputError(
                 f"The prompt {self.name} cannot be rendered: {error}. "
                 f"It may use: {', '.join(variables)}."
             ) from None
+        if texts and outside:
+            raise InputError(f"The prompt {self.name} has text outside its blocks.")
+        texts = texts or {"user": outside}
+        return [{"role": role, "content": texts[role]} for role in ROLES if role in texts]
 
 
 def released_prompts() -> list[str]:

@@ -5,8 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any, cast, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError
-from pydantic_core import from_json
+from pydantic import BaseModel, ValidationError
 
 from r3rec.data.result import Verdict
 from r3rec.prompts.variables import PHRASE_LENGTH, one_line
@@ -21,7 +20,7 @@ TAGS = 5
 
 _VERDICTS_OBJECT = re.compile(r'"verdicts"\s*:\s*(\{[^{}]*\})')
 _PAIR = re.compile(r'"([^"]*)"\s*:\s*"([^"]*)"')
-_REASONS_LIST = re.compile(r'"reasons"\s*:\s*(?=\[)')
+_FLAT_OBJECT = re.compile(r'\{(?:[^{}"]|"(?:[^"\\]|\\.)*+")*+\}')
 
 
 class BadReply(Exception):
@@ -29,8 +28,6 @@ class BadReply(Exception):
 
 
 class Reason(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
     item: int
     why: str
 
@@ -48,7 +45,8 @@ class PlacedVerdict:
 
 def judge_schema(count: int) -> Schema:
     """Verdicts come first, so that a rationale can neither sway nor displace them."""
-    reason = _object({"item": {"type": "integer"}, "why": {"type": "string"}})
+    key = {"type": "integer", "minimum": 1, "maximum": count}
+    reason = _object({"item": key, "why": {"type": "string"}})
     return _object(
         {
             "verdicts": _keyed(count, "v"),
@@ -82,15 +80,10 @@ def read_verdicts(text: str, count: int) -> list[PlacedVerdict]:
 
 def read_reasons(text: str, count: int) -> dict[int, str]:
     """The usable rationales, by position from 0. The others are passed over."""
-    found = _REASONS_LIST.search(text, _answer_start(text))
-    try:
-        entries = from_json(text[found.end() :], allow_partial=True) if found else []
-    except ValueError:
-        return {}
     reasons: dict[int, str] = {}
-    for entry in entries:
+    for entry in _FLAT_OBJECT.findall(text, _answer_start(text)):
         try:
-            reason = Reason.model_validate(entry)
+            reason = Reason.model_validate_json(entry)
         except ValidationError:
             continue
         why = one_line(reason.why, REASON_LENGTH)

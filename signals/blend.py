@@ -109,7 +109,9 @@ class _Table:
 
     def z_of_adding(self, feature: Floats, to: Floats) -> float:
         """A score test, clustered by user: is the feature higher on targets than `to` expects?"""
-        expected = (np.exp(self.log_chances(to)) * feature).sum(axis=1)
-        surplus = np.bincount(self.clusters, feature[self.targets] - expected)
-        spread = np.sqrt(surplus @ surplus)
+        chances = np.exp(self.log_chances(to))
+        centred = feature - (chances * feature).sum(axis=1, keepdims=True)
+        surplus = np.bincount(self.clusters, centred[self.targets])
+        # The observed variance alone is too small for a judge whose rare "No" never hit a target.
+        spread = np.sqrt(max(surplus @ surplus, (chances * centred**2).sum()))
         return float(surplus.sum() / spread) if spread > 1e-6 else 0.0

@@ -1,6 +1,7 @@
 """The options that name an LLM, shared by every command that can use one."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, overload
 
 import typer
 
@@ -44,7 +45,17 @@ OutputPrice = Annotated[
 ]
 Pure = Annotated[bool, _option("--pure-llm", None, "Rank by the LLM alone, as the paper does.")]
 
+RequiredModel = Annotated[str, _option("--llm", "MODEL", "The model to ask.")]
+Slates = Annotated[int, typer.Option(min=1, metavar="N", help="The most slates to ask about.")]
+Cache = Annotated[Path, typer.Option(metavar="FILE", help="Keeps replies, so a rerun is free.")]
+DEFAULT_SLATES = 200
+DEFAULT_CACHE = Path(".cache/r3rec/replies.sqlite")
 
+
+@overload
+def llm_settings(model: str, **options: str | float | None) -> "LLMSettings": ...
+@overload
+def llm_settings(model: None, **options: str | float | None) -> None: ...
 def llm_settings(model: str | None, **options: str | float | None) -> "LLMSettings | None":
     """The options go by LLMSettings' field names. Those left unset keep their defaults."""
     from r3rec.data.errors import InputError

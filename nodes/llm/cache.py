@@ -22,6 +22,7 @@ class ReplyCache:
             from langchain_community.cache import SQLiteCache
         from sqlalchemy.exc import DatabaseError
 
+        warnings.filterwarnings("ignore", "The default value of `allowed_objects`")
         try:
             Path(path).parent.mkdir(parents=True, exist_ok=True)
             self._cache = SQLiteCache(str(path))

@@ -65,7 +65,7 @@ class LLMJudge:
         return [self._result(*pair, blend) for pair in zip(cases, outcomes, strict=True)]
 
     def _questions(self, cases: Sequence[Case]) -> list[Question[Opinion]]:
-        return [self._question(case) for case in cases if not _reason_to_skip(case)]
+        return [self._question(case) for case in cases if not reason_to_skip(case)]
 
     def _question(self, case: Case) -> Question[Opinion]:
         count = min(len(case["candidates"]), SLATE_SIZE)
@@ -95,12 +95,15 @@ class LLMJudge:
             prompt=self.prompt.name,
             prompt_hash=self.prompt.hash,
         )
-        if (cost := self.settings.cost(outcome.input_tokens, outcome.output_tokens)) is not None:
+        cost = self.settings.cost(outcome.input_tokens, outcome.output_tokens)
+        uncounted = outcome.answer is not None and not outcome.input_tokens
+        if cost is not None and not uncounted:
             usage["cost"] = cost
         return usage
 
 
-def _reason_to_skip(case: Case) -> str:
+def reason_to_skip(case: Case) -> str:
+    """Why the model is not asked at all, or nothing."""
     if not case["candidates"]:
         return "there are no candidates"
     liked = case["polarity"]["short"]["liked"] or case["polarity"]["long"]["liked"]
@@ -113,7 +116,7 @@ def _in_place(
     cases: Sequence[Case], asked: Iterator[Outcome[Opinion]]
 ) -> Iterator[Outcome[Opinion]]:
     for case in cases:
-        reason = _reason_to_skip(case)
+        reason = reason_to_skip(case)
         yield Outcome(failure=reason) if reason else next(asked)
 
 

@@ -68,9 +68,9 @@ def _renormalise(chosen: Token, lead: int) -> list[float]:
     ]
     if not any(chances):
         return []
-    # An unlisted verdict is no likelier than any listed token, nor than what they leave over.
+    # An unlisted verdict is less likely than any listed token, and within what they leave over.
     left_over = max(1 - sum(listed.values()), 0) / max(chances.count(0), 1)
-    unlisted = min(left_over, *listed.values())
+    unlisted = min(left_over, min(listed.values()) / 2)
     chances = [chance or unlisted for chance in chances]
     return [max(math.log(p / sum(chances)), FLOOR) if p else FLOOR for p in chances]
 

@@ -1,0 +1,42 @@
+"""`r3rec calibrate`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from r3rec.cli import llm_options as o
+from r3rec.cli.llm_progress import announce_calls, slates_progress
+
+
+def calibrate(
+    index: Annotated[Path, typer.Option(metavar="DIR", help="The index folder.")],
+    llm: o.RequiredModel,
+    llm_url: o.Url = None,
+    prompt: o.Prompt = None,
+    slates: o.Slates = o.DEFAULT_SLATES,
+    cache: o.Cache = o.DEFAULT_CACHE,
+    llm_timeout: o.Timeout = None,
+    llm_concurrency: o.Concurrency = None,
+) -> None:
+    """Measure an LLM on the index's held-out slates, and store how much weight it deserves."""
+    from r3rec.evals.regression import calibration
+    from r3rec.evals.regression.runs import choose_slates
+    from r3rec.evals.tables import print_table
+    from r3rec.nodes.llm.judge import LLMJudge
+    from r3rec.stores.index import Index
+
+    settings = o.llm_settings(
+        llm, url=llm_url, prompt=prompt, timeout=llm_timeout, concurrency=llm_concurrency
+    )
+    opened = Index.open(index)
+    chosen = choose_slates(opened.frozen_slates(), slates)
+    judge = LLMJudge(settings, cache=cache)
+    announce_calls([judge], [slate["case"] for slate in chosen])
+    with slates_progress(len(chosen)) as advance:
+        fitted = calibration.calibrate(judge, chosen, advance)
+    opened.store_calibration(judge.calibration_key, asdict(fitted.blend))
+    print_table(fitted.table())
+    for note in fitted.notes():
+        typer.echo(note)

@@ -1,0 +1,195 @@
+"""`r3rec prompts`: list, show, check and compare."""
+
+import json
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from r3rec.cli import llm_options as o
+from r3rec.cli.llm_progress import announce_calls, slates_progress
+
+if TYPE_CHECKING:
+    from r3rec.data.case import Case, FrozenSlate
+    from r3rec.data.request import Request
+    from r3rec.evals.regression.runs import Run
+    from r3rec.nodes.llm.judge import LLMJudge
+
+app = typer.Typer(help="Look at the LLM's prompts, and find out whether an edit helped.")
+
+Benchmark = StrEnum("Benchmark", {"ml_1m": "ml-1m", "games": "games", "bundle": "bundle"})
+IndexFolder = Annotated[Path | None, typer.Option(metavar="DIR", help="The index folder.")]
+Name = Annotated[str, typer.Argument(metavar="[PROMPT]", help="A released prompt, or a file.")]
+Ids = Annotated[list[str] | None, typer.Option(metavar="ID...", help="As in `r3rec recommend`.")]
+
+
+@app.command("list")
+def list_prompts() -> None:
+    """List the released prompts, with their hashes."""
+    from r3rec.prompts.loader import load_prompt, released_prompts
+
+    for prompt in map(load_prompt, released_prompts()):
+        typer.echo(f"{prompt.name:<9} {prompt.hash}  {prompt.summary}")
+
+
+@app.command()
+def show(
+    prompt: Name = "judge/v2",
+    index: IndexFolder = None,
+    user: Annotated[str | None, typer.Option(metavar="ID", help="A user of the index.")] = None,
+    history: Ids = None,
+    candidates: Ids = None,
+    source: Annotated[bool, typer.Option("--source", help="Print the template itself.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the messages as JSON.")] = False,
+) -> None:
+    """Print the exact messages for a request, or for an example. No call is made."""
+    from r3rec.prompts.loader import load_prompt
+
+    loaded = load_prompt(prompt)
+    if source:
+        typer.echo(loaded.source, nl=False)
+        return
+    request: Request = {
+        "user_id": user,
+        "history": history or None,
+        "candidates": candidates or None,
+    }
+    messages = loaded.render(_variables(index, request))
+    if as_json:
+        typer.echo(json.dumps(messages, indent=2))
+        return
+    typer.echo(f"{loaded.name} ({loaded.hash})")
+    for message in messages:
+        typer.echo(f"\n--- {message['role']} ---\n{message['content']}")
+
+
+@app.command()
+def check(
+    llm: o.RequiredModel,
+    prompt: Name = "judge/v2",
+    llm_url: o.Url = None,
+    cache: o.Cache = o.DEFAULT_CACHE,
+    llm_timeout: o.Timeout = None,
+) -> None:
+    """Run the behavioural suite, which needs no index. Exits with status 1 if a case fails."""
+    from r3rec.evals.regression.behaviours import check_behaviours
+    from r3rec.nodes.llm.judge import LLMJudge
+
+    settings = o.llm_settings(llm, url=llm_url, prompt=prompt, timeout=llm_timeout)
+    judge = LLMJudge(settings, cache=cache)
+    announce_calls([judge], _behaviour_cases())
+    problems = check_behaviours(judge)
+    for name, problem in problems.items():
+        typer.echo(f"FAIL  {name}: {problem}" if problem else f"ok    {name}")
+    if any(problems.values()):
+        raise typer.Exit(1)
+
+
+@app.command()
+def compare(
+    a: Annotated[str, typer.Argument(help="The prompt to beat, or a saved baseline (.json).")],
+    b: Annotated[str, typer.Argument(help="The new prompt.")],
+    llm: o.RequiredModel,
+    index: IndexFolder = None,
+    benchmark: Annotated[
+        Benchmark | None, typer.Option(help="Use its validation slates. --index keeps the build.")
+    ] = None,
+    data: Annotated[Path | None, typer.Option(metavar="DIR", help="The benchmark's files.")] = None,
+    slates: o.Slates = o.DEFAULT_SLATES,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="For the report.")] = Path("reports"),
+    save_baseline: Annotated[
+        Path | None, typer.Option(metavar="FILE.json", help="Save B's run, if it passes.")
+    ] = None,
+    cache: o.Cache = o.DEFAULT_CACHE,
+    llm_url: o.Url = None,
+    llm_timeout: o.Timeout = None,
+    llm_concurrency: o.Concurrency = None,
+    input_price: o.InputPrice = None,
+    output_price: o.OutputPrice = None,
+) -> None:
+    """Run two prompts on the same held-out slates. Exits with status 1 if B is clearly worse."""
+    from r3rec.data.errors import InputError
+    from r3rec.evals.regression.comparison import Comparison
+    from r3rec.evals.regression.report import tables, write_report
+    from r3rec.evals.regression.runs import Run
+    from r3rec.evals.tables import print_table
+    from r3rec.nodes.llm.judge import LLMJudge
+
+    def contender(name: str) -> "Run | LLMJudge":
+        if name.endswith(".json"):
+            return Run.load(name)
+        prices = {"input_price": input_price, "output_price": output_price}
+        limits = {"timeout": llm_timeout, "concurrency": llm_concurrency}
+        settings = o.llm_settings(llm, url=llm_url, prompt=name, **prices, **limits)
+        return LLMJudge(settings, cache=cache)
+
+    if save_baseline and save_baseline.suffix != ".json":
+        raise InputError("A baseline's name must end in .json.")
+    sides = [contender(a), contender(b)]
+    out.mkdir(parents=True, exist_ok=True)
+    runs, chosen = _run(sides, _frozen_slates(index, benchmark, data), slates)
+    comparison = Comparison(runs[0], runs[1], chosen)
+    page = write_report(comparison, out)
+    for table in tables(comparison):
+        print_table(table)
+    typer.echo(f"{comparison.summary}\nThe cases that changed: {page}")
+    if not comparison.passed:
+        raise typer.Exit(1)
+    if save_baseline:
+        runs[1].save(save_baseline)
+
+
+def _run(
+    sides: "list[Run | LLMJudge]", slates: "list[FrozenSlate]", most: int
+) -> "tuple[list[Run], list[FrozenSlate]]":
+    from r3rec.evals.regression.comparison import slates_of
+    from r3rec.evals.regression.runs import Run, choose_slates, run_prompt
+
+    for side in sides:
+        if isinstance(side, Run):
+            slates = slates_of(side, slates)
+    chosen = choose_slates(slates, most)
+    judges = [side for side in sides if not isinstance(side, Run)]
+    if judges:
+        announce_calls(judges, [slate["case"] for slate in chosen] + _behaviour_cases())
+    with slates_progress(len(judges) * len(chosen)) as advance:
+        runs = [s if isinstance(s, Run) else run_prompt(s, chosen, advance) for s in sides]
+    return runs, chosen
+
+
+def _frozen_slates(
+    index: Path | None, benchmark: Benchmark | None, data: Path | None
+) -> "list[FrozenSlate]":
+    from r3rec.data.errors import InputError
+    from r3rec.stores.index import Index
+
+    if benchmark and data:
+        from r3rec.evals.regression.benchmark_slates import benchmark_slates
+
+        return benchmark_slates(benchmark.value, data, index)
+    if index is None or benchmark or data:
+        raise InputError("Give --index DIR, or --benchmark NAME together with --data DIR.")
+    return Index.open(index).frozen_slates()
+
+
+def _behaviour_cases() -> "list[Case]":
+    from r3rec.evals.regression.behaviours import load_behaviours
+
+    return [behaviour.case for behaviour in load_behaviours()]
+
+
+def _variables(index: Path | None, request: "Request") -> dict[str, object]:
+    from r3rec.data.errors import InputError
+    from r3rec.prompts.variables import judge_variables
+
+    if index is None:
+        if any(request.values()):
+            raise InputError("A request needs an index: add --index DIR.")
+        return judge_variables(_behaviour_cases()[1])
+
+    from r3rec.graph.batch import cases
+    from r3rec.nodes.context import Context
+    from r3rec.stores.index import Index
+
+    return judge_variables(cases([request], Context(Index.open(index).snapshot()))[0])

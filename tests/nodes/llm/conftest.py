@@ -1,0 +1,1 @@
+from llm_server import server  # noqa: F401
