@@ -21,13 +21,14 @@ _MARKUP = re.compile(
     | <!--.*?(?:-->|$) | <!\[CDATA\[ | \]\]> | <!doctype[^<>]*>
     | </?(?:{_BLOCK})\s{{0,3}}/?> | </[a-z][\w:-]*> | <[a-z][\w:-]*\s[^<>=]*=[^<>]*>
     | <(?:{_INLINE}|{_BLOCK})\s+[\w-]+=[^<>]*(?=<|$)           # a tag that was cut short
-    | </(?:{_INLINE}|{_BLOCK})?$ | <(?:br|div|img|span|strong)\s?/?$
+    | </[a-z]*$ | <(?:br|div|img|span|strong)\s?/?$
     | ^(?:[a-z]+\s)?(?:{_ATTRIBUTE})=["'][^<>]*>               # or that lost its beginning
-    | ^[\w\ :;=#%-]{{0,80}}["']/?>""",
+    | ^[\w\ :;=#%-]{{0,80}}["'](?:\s?/)?>""",
     re.IGNORECASE | re.DOTALL | re.VERBOSE,
 )
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#x[\da-f]{1,6}|[a-z][a-z\d]{1,31});|&(?:amp|quot|nbsp)\b", re.I)
 _CUT_ENTITY = re.compile(r"\s&(?:#\d*|am|quo?|nbs?)$")
+_BARE_SCRIPT = re.compile(r"\s*var \w+ ?=.*;")  # scraped in place of a title
 _INVISIBLE = re.compile(
     r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f"
     r"\u202a-\u202e\u2060\u2066-\u2069\ufeff\ud800-\udfff]"
@@ -36,7 +37,7 @@ _NO_CATEGORY = frozenset(
     {"", "-", "?", "(no genres listed)", "(none)", "(not set)", "\\n", "#n/a", "n/a", "na", "nan"}
     | {"no category", "none", "null", "uncategorised", "uncategorized", "undefined", "unknown"}
 )
-_QUOTED = re.compile(r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)\"""")
+_QUOTED = re.compile(r"""(?<!\\)(?:'((?:[^'\\]|\\.)*+)'|"((?:[^"\\]|\\.)*+)")""")
 
 
 def clean_text(text: str) -> str:
@@ -45,6 +46,8 @@ def clean_text(text: str) -> str:
     >>> clean_text('<b>Salt &amp;amp; Pepper</b> Mill <span class="a-size')
     'Salt & Pepper Mill'
     """
+    if _BARE_SCRIPT.match(text):
+        return ""
     for _ in range(3):  # exports escape what was escaped already
         if "&" not in text:
             break
@@ -87,7 +90,7 @@ def id_spellings(id: str) -> tuple[str, ...]:
 
 def _listed(text: str) -> list[str]:
     """The entries of a list that was saved as text: ['a', 'b'] or [[a,b],[c]]."""
-    if re.match(r"""\[*(['"]).*\1\]*$""", text):
+    if re.match(r"""\[*['"].*['"]\]*$""", text):
         return [re.sub(r"\\(['\"/])", r"\1", one or two) for one, two in _QUOTED.findall(text)]
     if text.startswith("[") and text.endswith("]"):
         # In nested paths, a comma before a space is part of a name: "Coffee, Tea & Cocoa".

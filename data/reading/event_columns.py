@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from r3rec.data.errors import InputError
 from r3rec.data.polarity import PolarityRule
-from r3rec.data.reading.names import AMBIGUOUS_TEXT, candidates, chosen, matching, plain
+from r3rec.data.reading.names import AMBIGUOUS_TEXT, candidates, matching, plain
 from r3rec.data.reading.options import ReadOptions, Role
 from r3rec.data.reading.table import Table
 from r3rec.data.times import CLOCK, parse_time
@@ -49,8 +49,9 @@ def _by_name(table: Table, options: ReadOptions) -> dict[str, str]:
         filled = [name for name in found if table.text(name).count()]
         if found:
             columns[role] = (filled or found)[0]
-    if matching(table.columns, ["lineitemname"]):  # Shopify's "Name" is the order
-        columns |= {"session_id": name for name in matching(table.columns, ["name"])}
+    orders = matching(table.columns, ["name"])  # as Shopify heads the order's number
+    if orders and matching(table.columns, ["lineitemname"]) and "session_id" not in options.columns:
+        columns["session_id"] = orders[0]
     titles = candidates(table.columns, "title", options) + matching(
         table.columns, ["itemdescription"]
     )
@@ -64,7 +65,8 @@ def _by_name(table: Table, options: ReadOptions) -> dict[str, str]:
     if "event" not in columns and "event" not in options.columns:
         others = [name for name in table.columns if name not in columns.values()]
         typed = [name for name in others if _holds_event_types(table, name, options)]
-        columns |= {"event": name for name in typed[:1]}
+        if typed:
+            columns["event"] = typed[0]
     return columns
 
 
@@ -73,6 +75,10 @@ def _holds_event_types(table: Table, column: str, options: ReadOptions) -> bool:
     rule = PolarityRule(events=options.polarity)
     if _NOT_EVENT_TYPE.search(plain(column)):
         return False
+    if plain(column) in ("type", "kind", "activity"):
+        return any(
+            map(rule.meaning, table.text(column).drop_nulls().unique(maintain_order=True)[:50])
+        )
     return _mostly(table, column, lambda cell: len(cell) < 40 and rule.meaning(cell) is not None)
 
 
@@ -96,13 +102,15 @@ def _by_content(table: Table, options: ReadOptions) -> dict[Role, str]:
     typed = [name for name in left[2:] if _holds_event_types(table, name, options)]
     if typed:
         columns["event"] = typed[0]
-    elif (
-        left[2:3] == ["3"]
-        and not chosen(["3"], "title", options)
-        and _mostly(table, "3", _is_number)
-    ):
-        columns["rating"] = "3"
+    elif left[2:] and _is_rating(table, left[2]):
+        columns["rating"] = left[2]
     return columns
+
+
+def _is_rating(table: Table, column: str) -> bool:
+    """Any number right after the ids is one. Further on it could be a price or a category."""
+    pattern = r"-?\d{1,6}([.,]\d+)?" if column == "3" else r"[1-5]([.,][05])?|0[.,]5"
+    return _mostly(table, column, re.compile(pattern).fullmatch)
 
 
 def _is_item_first(table: Table, first: str, second: str) -> bool:
@@ -116,10 +124,6 @@ def _is_item_first(table: Table, first: str, second: str) -> bool:
 def _mostly(table: Table, column: str, test: Callable[[str], object]) -> bool:
     cells = table.text(column).head(200).drop_nulls().to_list()
     return sum(bool(test(cell)) for cell in cells) > 0.7 * len(cells)
-
-
-def _is_number(cell: str) -> bool:
-    return bool(re.fullmatch(r"-?\d{1,6}([.,]\d+)?", cell))
 
 
 def _is_epoch(cell: str) -> bool:

@@ -32,7 +32,9 @@ def text_columns(
     descriptions = [name for name in usable("description") if name not in titles[:1]]
     texts = titles[:1] + descriptions
     found = dict(zip(("title", "description"), texts, strict=False))
-    return found | {"categories": name for name in usable("categories")[:1]}
+    if categories := usable("categories"):
+        found["categories"] = categories[0]
+    return found
 
 
 def item_texts(rows: pl.DataFrame) -> pl.DataFrame:

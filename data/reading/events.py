@@ -77,7 +77,9 @@ def _with_clock(date: pl.Expr, clock: pl.Expr) -> pl.Expr:
 
 
 def _as_told(columns: dict[str, str]) -> dict[str, list[str]]:
-    told = {role: [column] for role, column in columns.items() if role in _ROLES}
+    told: dict[str, list[str]] = {
+        role: [column] for role, column in columns.items() if role in _ROLES
+    }
     if "clock" in columns:
         told["timestamp"].append(columns["clock"])
     return told if "item_id" in told else told | {"item_id": [columns["name"]]}

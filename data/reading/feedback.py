@@ -25,7 +25,9 @@ def read_feedback(rows: pl.DataFrame, origins: Origins, rule: PolarityRule) -> p
             origins.refuse(rows, pl.col("event") == name, "event", unknown_type(name))
     rows = _with_returns(_with_refunds(rows, origins), origins)
     names = {name: event_name(name) for name in rows["event"].drop_nulls().unique()}
-    return rows.with_columns(pl.col("event").replace(names))
+    if not names:
+        return rows
+    return _without_filler(rows.with_columns(pl.col("event").replace(names)), origins)
 
 
 def rule_for(rows: pl.DataFrame, known: PolarityRule | None, options: ReadOptions) -> PolarityRule:
@@ -55,7 +57,11 @@ def check_scale(rows: pl.DataFrame, origins: Origins, rule: PolarityRule) -> Non
     """Report the scale and its strays. Many strays mean that it is the wrong scale."""
     rating, rated = pl.col("rating"), rows["rating"].count()
     if not rated:
+        if rows.height and not rows["event"].count():
+            origins.notes.say("No ratings or event types, so every event is a like")
         return
+    bare = rating.is_null() & pl.col("event").is_null()
+    origins.count(rows, bare, "Events without a rating, read as a like")
     if rule.high == 1 and (rows["rating"] > 1).any():
         origins.notes.say("Ratings are read as counts: 1 or more is a like")
         return
@@ -98,9 +104,19 @@ def _spelled_number(text: str) -> float | None:
     """4,5 and 4/5 and "4 stars" and ★★★★☆."""
     text = unicodedata.normalize("NFKC", text).lower().replace("−", "-")
     if re.fullmatch("★+☆*", text):
-        return text.count("★")
+        return float(text.count("★"))
     match = _NUMBER.fullmatch(text)
     return float(match[1].replace(",", ".")) if match else None
+
+
+def _without_filler(rows: pl.DataFrame, origins: Origins) -> pl.DataFrame:
+    """Where every view has a rating of 0, that 0 only fills the column."""
+    if not (rows["rating"] == 0).any():
+        return rows
+    zero = pl.col("rating") == 0
+    filler = zero & zero.all().over("event") & ~pl.col("event").str.contains("^rat|review")
+    origins.count(rows, filler, "Ratings of 0 on types that are never rated, read as no rating")
+    return rows.with_columns(pl.when(~filler.fill_null(False)).then("rating"))
 
 
 def _with_refunds(rows: pl.DataFrame, origins: Origins) -> pl.DataFrame:

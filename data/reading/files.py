@@ -19,6 +19,15 @@ UNPACKED_BYTES = 64 * 2**20
 EXPANSION = 200
 
 _OPENERS = {rb"\x1f\x8b": gzip.open, rb"BZh\d1AY": bz2.open, rb"\xfd7zXZ": lzma.open}
+_DAMAGE = (
+    OSError,
+    EOFError,
+    RuntimeError,
+    ValueError,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+)
 _TABLE_NAME = re.compile(
     r"(?i)[^.~_].*\.(csv|tsv|dat|data|inter|item|txt|json|jsonl|ndjson|parquet|pq|xlsx|xls|ods|zip)"
     r"(\.gz|\.bz2|\.xz)?"
@@ -26,7 +35,7 @@ _TABLE_NAME = re.compile(
 # Other code pages cannot be told from Windows-1252 reliably, so the user names them.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _NOT_WESTERN = re.compile(
-    r"[À-ÿ]{4}|[ÃÂ][\xa0-¿]|â€|[a-z][³¹¿¾¼ŽŸ†‡ˆ‰ƒ‚„][a-z]|(?:[ƒ‚].){3}|(?:[¡-¿][À-ÿ]){2}|[¡-ÿ]{6}"
+    r"[À-ÿ]{4}|[¡-ÿ]{6}|[ÃÂ][\xa0-¿]|â€|[a-zà-ÿ][³¹¿¾¼ŽŸ†‡ˆ‰ƒ‚„][a-zà-ÿ]|(?:[ƒ‚].){3}"
 )
 
 
@@ -61,7 +70,9 @@ def read_bytes(path: Path) -> bytes:
             if re.match(magic, data):
                 data = _unpacked(opener(io.BytesIO(data)), limit, path)  # type: ignore[operator]
         return _unzipped(data, limit, path) if data.startswith(b"PK\x03\x04") else data
-    except (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile):
+    except InputError:
+        raise
+    except _DAMAGE:
         raise InputError(f"{shown(path)}: the file is damaged, cut short or encrypted") from None
 
 
@@ -73,22 +84,24 @@ def too_compressed(name: str) -> InputError:
     return InputError(f"{name}: it unpacks to over {EXPANSION} times its size, which is the limit")
 
 
-def decode(data: bytes, name: str, encoding: str | None = None) -> str:
+def decode(data: bytes, name: str, encoding: str | None = None) -> tuple[str, str]:
+    """The text, and the encoding that it was in."""
     if encoding:
         try:
-            return data.decode(encoding).lstrip("\ufeff")
+            return data.decode(encoding).lstrip("\ufeff"), encoding
         except UnicodeError:
             raise InputError(f"{name}: the text is not {encoding}") from None
     matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=99, preemptive_behaviour=False)
     match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     text = str(match)
-    garbled = match is None or (match.encoding == "cp1252" and _NOT_WESTERN.search(text))
-    if garbled or text.count("\0", 0, 200) > len(text[:200]) / 4:
+    is_wide = text.count("\0", 0, 200) > len(text[:200]) / 4
+    if match is None or is_wide or (match.encoding == "cp1252" and _NOT_WESTERN.search(text)):
+        example = "utf-16-le" if is_wide else "cp1251"
         raise InputError(
-            f"{name}: this is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8, "
-            "or name its encoding, as in --encoding cp1251"
+            f"{name}: the encoding is not recognised, or is mixed; save the file as UTF-8, "
+            f"or name the encoding, as in --encoding {example}"
         )
-    return text.lstrip("\ufeff")
+    return text.lstrip("\ufeff"), match.encoding
 
 
 def _unzipped(data: bytes, limit: int, path: Path) -> bytes:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from r3rec.data.errors import InputError
-from r3rec.data.reading.names import is_known, plain
+from r3rec.data.reading.names import is_known, matching, plain
 from r3rec.data.reading.table import ROW, column_names, trimmed
 
 BATCH_RECORDS = 5_000
@@ -37,9 +37,20 @@ def from_records(records: Iterable[tuple[int, Mapping[str, Any]]], source: str) 
         pieces.append(piece | {ROW: pl.Series([n for n, _ in batch], dtype=pl.UInt32)})
     if not keys:
         return pl.DataFrame(schema={ROW: pl.UInt32})
-    columns = [_joined(pieces, key) for key in (*keys, ROW)]
-    names = [*column_names(keys, source), ROW]
-    return trimmed(pl.DataFrame(dict(zip(names, columns, strict=True))))
+    columns: dict[str, pl.Series] = {}
+    for name, key in zip(column_names(keys, source), keys, strict=True):
+        _add_column(columns, name, _joined(pieces, key))
+    return trimmed(pl.DataFrame(columns | {ROW: _joined(pieces, ROW)}))
+
+
+def _add_column(columns: dict[str, pl.Series], name: str, cells: pl.Series) -> None:
+    """Where some records say userId and the others user_id, that is one column."""
+    for twin in matching(columns, [plain(name)]) if is_known(name) else ():
+        earlier = columns[twin]
+        if earlier.dtype == cells.dtype and (earlier.is_null() | cells.is_null()).all():
+            columns[twin] = earlier.zip_with(earlier.is_not_null(), cells)
+            return
+    columns[name] = cells
 
 
 def _numbered(columns: list[pl.Series], source: str) -> pl.DataFrame:

@@ -9,7 +9,6 @@ from itertools import chain, islice
 from typing import Any
 
 import polars as pl
-from clevercsv import Detector
 
 from r3rec.data import limits
 from r3rec.data.errors import InputError
@@ -68,7 +67,11 @@ def _delimiter(lines: list[str], options: ReadOptions) -> str:
     headers = [line for line in lines if count_known(re.split(r"[,;|\t]", line), options) >= 2]
     sample = "\n".join(headers[:1] or lines)
     present = [mark for mark in ",;\t|" if mark in sample] or [" "]
-    dialect = Detector().detect(sample, delimiters=present) if present[1:] else None
+    if len(present) == 1:
+        return present[0]
+    from clevercsv import Detector  # slow to import
+
+    dialect = Detector().detect(sample, delimiters=present)
     return dialect.delimiter if dialect and dialect.delimiter else present[0]
 
 

@@ -13,27 +13,11 @@ from r3rec.data.reading.options import ReadOptions
 from r3rec.data.reading.table import Table
 
 # MovieLens 100K has a 0 or a 1 for each of these, after five other columns.
-_FLAGGED_GENRES = [
-    "unknown",
-    "Action",
-    "Adventure",
-    "Animation",
-    "Children's",
-    "Comedy",
-    "Crime",
-    "Documentary",
-    "Drama",
-    "Fantasy",
-    "Film-Noir",
-    "Horror",
-    "Musical",
-    "Mystery",
-    "Romance",
-    "Sci-Fi",
-    "Thriller",
-    "War",
-    "Western",
-]
+_FLAGGED_GENRES = (
+    "unknown", "Action", "Adventure", "Animation", "Children's", "Comedy", "Crime", "Documentary",
+    "Drama", "Fantasy", "Film-Noir", "Horror", "Musical", "Mystery", "Romance", "Sci-Fi",
+    "Thriller", "War", "Western",
+)  # fmt: skip
 # Words in the names of columns that are not about the item, or not for shoppers' eyes.
 _NOT_TEXT = re.compile(
     r"""\b(ids?|sku|asin|isbn\d*|ean|upc|gtin|barcode|code|handle|slug|urls?|links?|images?|img
@@ -44,7 +28,7 @@ _NOT_TEXT = re.compile(
     |notes?|comments?|warehouse|owner|by|parent|download|unnamed|property)\b""",
     re.VERBOSE,
 )
-_NOT_WORDS = re.compile(r"(?i)(https?://|www\.)\S*|\S+@\S+|\S*\d\S*|\b(true|false|yes|no)\b")
+_NOT_WORDS = re.compile(r"(?i)(https?://|www\.)\S*|\S+@\S+|[!-~]*\d[!-~]*|\b(true|false|yes|no)\b")
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
 from itertools import repeat
 
 import polars as pl
@@ -125,9 +124,13 @@ def _categories(table: Table, layout: ItemColumns) -> Iterator[list[str]]:
 
 def _descriptions(table: Table, layout: ItemColumns) -> Iterator[str]:
     def cleaned(column: str) -> Iterator[str]:
-        clean = cache(clean_text) if column in layout.other_text else clean_text
-        texts = (clean(cell) if cell else "" for cell in table.text(column))
-        return (text if text.lower() not in MISSING and has_words(text) else "" for text in texts)
+        cells = table.text(column).to_list()
+        texts = {cell: clean_text(cell or "") for cell in set(cells)}
+        wanted = has_words if column in layout.other_text else bool
+        kept = {
+            c: text for c, text in texts.items() if wanted(text) and text.lower() not in MISSING
+        }
+        return (kept.get(cell, "") for cell in cells)
 
     columns = [cleaned(column) for column in layout.description + layout.other_text]
     while True:
@@ -139,7 +142,7 @@ def _descriptions(table: Table, layout: ItemColumns) -> Iterator[str]:
 def _with_variants_filled(table: Table, layout: ItemColumns) -> Table:
     """Shopify writes a product's text on the row of its first variant only."""
     handles = matching(table.columns, ["handle"])
-    if not handles or not table.frame[handles[0]].count() == table.frame.height:
+    if not handles or table.frame[handles[0]].has_nulls():
         return table
     text = {
         name for role, columns in layout.as_told().items() if role != "item_id" for name in columns

@@ -17,7 +17,8 @@ def numbered_requests(path: str | PathLike[str]) -> list[tuple[int, Record | Inp
     """The same, each with its line's number, for errors that are found later."""
     file = Path(path).expanduser()
     name = shown(file)
-    requests = list(json_records(decode(read_bytes(file), name), name))
+    text, _ = decode(read_bytes(file), name)
+    requests = list(json_records(text, name))
     if not requests:
         raise InputError(f"{name}: the file holds no requests")
     return requests

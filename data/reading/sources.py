@@ -18,6 +18,7 @@ from r3rec.data.reading.files import (
     unpacked_limit,
 )
 from r3rec.data.reading.frames import from_pandas, from_polars, from_records
+from r3rec.data.reading.grids import read_delimited, read_grid
 from r3rec.data.reading.options import ReadOptions
 from r3rec.data.reading.records import Record, is_json, json_records
 from r3rec.data.reading.table import Notes, Table
@@ -61,18 +62,19 @@ class Sources:
             return [_parquet_table(data, name)]
         if data.startswith(_WORKBOOKS):
             return self._sheets(data, name)
-        text = decode(data, name, self._options.encoding)
+        text, encoding = decode(data, name, self._options.encoding)
         del data
+        if encoding == "cp1252" and not self._options.encoding:
+            self._notes.count("Files read as Windows-1252 (--encoding names another)", 1, name)
         if is_json(text):
             return [Table(name, from_records(_good_records(text, name), name), unit="line")]
         if not text or text.isspace():
             raise InputError(f"{name}: the file is empty")
-        from r3rec.data.reading.grids import read_delimited  # slow to import
 
         return [read_delimited(text, name, self._options, self._notes)]
 
     def _sheets(self, data: bytes, name: str) -> list[Table]:
-        from r3rec.data.reading.grids import read_grid
+
         from r3rec.data.reading.workbooks import sheet_cells
 
         sheets = [

@@ -102,16 +102,22 @@ class Origins:
 
     def refuse(self, rows: pl.DataFrame, bad: pl.Expr | pl.Series, role: str, reason: str) -> None:
         """Raise an error that names the first bad cell, if there is one."""
-        for row in rows.filter(bad).head(1).iter_rows(named=True):
+        mask = _mask(rows, bad)
+        if mask.any():
+            row = rows.row(mask.arg_true()[0], named=True)
             place = self.tables[row["file"]].place(row["row"])
             column = self.columns[row["file"]].get(role, role)
             raise InputError(f"{place}, column {column}: {str(row[role])[:60]!r} {reason}")
 
     def count(self, rows: pl.DataFrame, which: pl.Expr | pl.Series, what: str) -> None:
-        found = rows.select("file", "row", which=which).filter("which")
-        if found.height:
-            file, row, _ = found.row(0)
-            self.notes.count(what, found.height, self.tables[file].place(row))
+        mask = _mask(rows, which)
+        if mask.any():
+            row = rows.row(mask.arg_true()[0], named=True)
+            self.notes.count(what, int(mask.sum()), self.tables[row["file"]].place(row["row"]))
+
+
+def _mask(rows: pl.DataFrame, which: pl.Expr | pl.Series) -> pl.Series:
+    return which if isinstance(which, pl.Series) else rows.select_seq(which).to_series()
 
 
 def is_missing(column: str) -> pl.Expr:
@@ -121,9 +127,8 @@ def is_missing(column: str) -> pl.Expr:
 
 def trimmed(frame: pl.DataFrame) -> pl.DataFrame:
     """Text cells without the space around them, and null where nothing is left."""
-    texts = [cells for cells in frame if cells.dtype == pl.String]
-    stripped = (cells.str.strip_chars(" \t\r\n\0\xa0\u3000\u200b\ufeff") for cells in texts)
-    return frame.with_columns(cells.set(cells == "", None) for cells in stripped)
+    text = pl.col(pl.String).str.strip_chars(" \t\r\n\0\xa0\u3000\u200b\ufeff")
+    return frame.with_columns_seq(pl.when(text != "").then(text).name.keep())
 
 
 def column_names(cells: Iterable[object], source: str) -> list[str]:
@@ -133,7 +138,8 @@ def column_names(cells: Iterable[object], source: str) -> list[str]:
         if number > COLUMNS:
             raise InputError(f"{source}: more than the limit of {COLUMNS:,} columns")
         words = " ".join(str(cell)[:200].split())
-        name = "".join(filter(str.isprintable, words)) or str(number)
+        # Polars would take "*" and "^x$" for patterns.
+        name = "".join(filter(str.isprintable, words)).lstrip("^*") or str(number)
         while name in names:
             name = f"{name} (column {number})"
         names[name] = None

@@ -85,7 +85,7 @@ class Shop:
 
     def _visit(self, shelf: str, stars: Sequence[int], seen: set[str]) -> Iterator[tuple[str, int]]:
         draw = self._random
-        wanted = None
+        wanted = ""
         for _ in range(draw.randint(1, 4)):
             unseen = [item for item in self._shelves[shelf] if item not in seen]
             if not unseen:
@@ -96,5 +96,5 @@ class Shop:
                 item = draw.choices(unseen, [self._appeal[item] for item in unseen])[0]
             rating = draw.choices(range(1, 6), stars)[0]
             seen.add(item)
-            wanted = self._accessory.get(item) if rating >= 4 else None
+            wanted = self._accessory.get(item, "") if rating >= 4 else ""
             yield item, rating
