@@ -1,5 +1,10 @@
 """Errors whose message is written for the user. The command line prints them as one line."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
 
 class R3RecError(Exception):
     """Something that the user can put right."""
@@ -15,3 +20,13 @@ class StoreError(R3RecError):
 
 class LLMError(R3RecError):
     """The model server refuses the key, the model's name or the endpoint."""
+
+
+def invalid(what: str, error: "ValidationError") -> InputError:
+    """One line from pydantic's report: the deepest fault, which in a union is the telling one."""
+    fault = max(error.errors(include_input=False), key=lambda fault: len(fault["loc"]))
+    # A union's branches stand in the path under their type names.
+    steps = [str(s)[:60] for s in fault["loc"] if "[" not in str(s) and s not in ("Event", "Item")]
+    message = "there is no such field" if fault["type"] == "extra_forbidden" else fault["msg"]
+    where = f" at {'.'.join(steps)}" if steps else ""
+    return InputError(f"Invalid {what}{where}: {message.removeprefix('Value error, ')}.")

@@ -1,1 +1,70 @@
-"""The command line."""
+"""The command line. Its modules import the rest of the package only when a command runs."""
+
+import os
+import sys
+
+import typer
+
+from r3rec.cli import calibrate, demo, evaluate, indexing, prompts, recommend, studies
+from r3rec.data.errors import R3RecError
+
+MANY_VALUED = frozenset(
+    {"--events", "--items", "--history", "--candidates", "--exclude-ids", "--item"}
+    | {"--include-categories", "--exclude-categories"}
+)
+
+app = typer.Typer(
+    help="A recommender that says why.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    demo.demo,
+    indexing.build,
+    recommend.recommend,
+    indexing.add,
+    indexing.remove,
+    indexing.restore,
+    indexing.forget,
+    indexing.refit,
+    indexing.info,
+    evaluate.evaluate,
+    evaluate.benchmark,
+    studies.study,
+    studies.speed,
+    calibrate.calibrate,
+):
+    app.command()(command)
+app.add_typer(prompts.app, name="prompts")
+
+
+def spread(arguments: list[str]) -> list[str]:
+    """Repeat a flag before each of its values, which is the only form that the parser knows.
+
+    >>> spread(["recommend", "--history", "a", "b", "-k", "3"])
+    ['recommend', '--history', 'a', '--history', 'b', '-k', '3']
+    """
+    many_valued = MANY_VALUED | {"--user"} if arguments[:1] == ["forget"] else MANY_VALUED
+    spelt: list[str] = []
+    flag = ""
+    for argument in arguments:
+        if argument.startswith("-") and not argument[1:2].isdigit():
+            flag = argument.partition("=")[0]
+        elif flag in many_valued and spelt[-1] != flag:
+            spelt.append(flag)
+        spelt.append(argument)
+    return spelt
+
+
+def main(arguments: list[str] | None = None) -> None:
+    # Threads that spin while they wait make two busy processes crawl.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+    try:
+        app(spread(sys.argv[1:] if arguments is None else arguments), prog_name="r3rec")
+    except R3RecError as error:
+        from r3rec.cli.console import plain
+
+        print(f"error: {plain(str(error))}", file=sys.stderr)
+        sys.exit(1)

@@ -1,0 +1,3 @@
+from r3rec.cli import main
+
+main()

@@ -1,0 +1,143 @@
+"""The commands that make and change an index."""
+
+import json
+from typing import Annotated
+
+import typer
+
+from r3rec.cli import llm_options as llm_
+from r3rec.cli import read_options as read
+from r3rec.cli.options import (
+    AsJson,
+    EventFiles,
+    IndexFolder,
+    ItemFiles,
+    SettingPairs,
+    settings_from,
+)
+
+ItemIds = Annotated[list[str], typer.Option("--item", metavar="ID...")]
+
+
+def build(
+    index: IndexFolder,
+    events: EventFiles = None,
+    items: ItemFiles = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Overwrite an existing index.")
+    ] = False,
+    settings: SettingPairs = None,
+    column: read.ColumnOption = None,
+    polarity: read.PolarityOption = None,
+    day_first: read.DayFirstOption = None,
+    rating_scale: read.RatingScaleOption = None,
+    encoding: read.EncodingOption = None,
+    llm: llm_.Model = None,
+    llm_url: llm_.Url = None,
+    llm_timeout: llm_.Timeout = None,
+    llm_concurrency: llm_.Concurrency = None,
+) -> None:
+    """Build an index from events and a catalogue. With --llm, the model also tags the items."""
+    from r3rec import Recommender
+    from r3rec.cli.console import progress_bars, say
+
+    with progress_bars() as progress:
+        built = Recommender.build(
+            events or None,
+            items or None,
+            index=index,
+            settings=settings_from(settings),
+            reading=read.read_options(column, polarity, day_first, rating_scale, encoding),
+            replace=replace,
+            tags=llm_.llm_settings(
+                llm, url=llm_url, timeout=llm_timeout, concurrency=llm_concurrency
+            ),
+            progress=progress,
+        )
+    held = built.info()
+    say(
+        f"Built {index}: {held['events']:,} events, {held['users']:,} users, {held['items']:,} items."
+    )
+    if held["removed_items"]:
+        say(f"{held['removed_items']:,} items stay removed. `r3rec restore` brings one back.")
+
+
+def add(
+    index: IndexFolder,
+    events: EventFiles = None,
+    items: ItemFiles = None,
+    column: read.ColumnOption = None,
+    polarity: read.PolarityOption = None,
+    day_first: read.DayFirstOption = None,
+    rating_scale: read.RatingScaleOption = None,
+    encoding: read.EncodingOption = None,
+) -> None:
+    """Add events, and new or changed items, without retraining."""
+    from r3rec import Recommender
+    from r3rec.cli.console import say
+
+    options = read.read_options(column, polarity, day_first, rating_scale, encoding)
+    added = Recommender.open(index).add(events or None, items or None, reading=options)
+    for note in added.notes:
+        say(note)
+    say(f"Added {added.events:,} events and {added.items:,} new or changed items.")
+    if added.skipped_events:
+        say(f"Skipped {added.skipped_events:,} events that the index holds already, or has erased.")
+
+
+def remove(index: IndexFolder, item: ItemIds) -> None:
+    """Take items out of every result and all evidence."""
+    from r3rec import Recommender
+    from r3rec.cli.console import say
+
+    Recommender.open(index).remove(item)
+    say(f"Removed {', '.join(item)}.")
+
+
+def restore(index: IndexFolder, item: ItemIds) -> None:
+    """Bring removed items back."""
+    from r3rec import Recommender
+    from r3rec.cli.console import say
+
+    Recommender.open(index).restore(item)
+    say(f"Restored {', '.join(item)}.")
+
+
+def forget(
+    index: IndexFolder, user: Annotated[list[str], typer.Option("--user", metavar="ID...")]
+) -> None:
+    """Erase users from every file of the index."""
+    from r3rec import Recommender
+    from r3rec.cli.console import progress_bars, say
+
+    with progress_bars() as progress:
+        events = Recommender.open(index).forget(user, progress=progress)
+    say(
+        f"Erased {events:,} events. `r3rec refit` also takes their trace out of the trained weights."
+    )
+
+
+def refit(index: IndexFolder) -> None:
+    """Train the models again on all stored events. This also mends damaged derived files."""
+    from r3rec import Recommender
+    from r3rec.cli.console import progress_bars, say
+    from r3rec.stores.index import Index
+
+    with progress_bars() as progress:
+        Recommender(Index(index)).refit(progress=progress)
+    say(f"Refitted {index}.")
+
+
+def info(index: IndexFolder, as_json: AsJson = False) -> None:
+    """Say what an index holds, and how stale its models are."""
+    from r3rec import Recommender
+    from r3rec.cli.console import plain
+
+    held = Recommender.open(index).info()
+    if as_json:
+        print(json.dumps(held))
+        return
+    settings = held.pop("settings")
+    for name, value in {**held, **settings}.items():
+        shown = ", ".join(map(str, value)) or "none" if isinstance(value, list) else value
+        print(plain(f"{name:<18}{shown}"))

@@ -1,0 +1,46 @@
+"""How an index is built and ranks. An index keeps the settings that it was built with."""
+
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, model_validator
+
+Module = Literal["intent", "polarity", "item_semantics", "similar_users"]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    """A sentence-transformers model, by name or folder."""
+    seed: int = Field(0, ge=0, lt=2**31)
+
+    history_limit: int = Field(100, ge=1)
+    """H_max."""
+    intent_count: int = Field(3, ge=1)
+    """N_intent."""
+    intent_sharpness: float = Field(4.0, gt=0)
+    """κ, for a history whose decayed events add up to one."""
+    half_life_days: float = Field(90.0, gt=0)
+    short_days: float = Field(30.0, gt=0)
+    long_days: float = Field(365.0, gt=0)
+
+    min_keyphrases: int = Field(5, ge=1)
+    max_keyphrases: int = Field(8, ge=1)
+
+    neighbours: int = Field(10, ge=1, le=100)
+    sparse_weight: float = Field(0.5, ge=0, le=1)
+    """λ of Eq. 6."""
+    bm25_cutoff: float = Field(0.35, ge=0, le=1)
+    query_mix: float = Field(0.25, ge=0, le=1)
+    """The share of h_u in the dense query."""
+
+    without: tuple[Module, ...] = ()
+    """The paper's modules to switch off, as in its ablation."""
+
+    @model_validator(mode="after")
+    def _check_ranges(self) -> Self:
+        if self.min_keyphrases > self.max_keyphrases:
+            raise ValueError("min_keyphrases is above max_keyphrases")
+        if self.short_days > self.long_days:
+            raise ValueError("short_days is above long_days")
+        return self

@@ -1,0 +1,66 @@
+"""Many requests through the stages at once, without a graph's cost for each."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any, cast
+
+from r3rec.data.case import Case
+from r3rec.data.errors import InputError
+from r3rec.data.result import Failure, Result
+from r3rec.graph.stages import STAGES
+from r3rec.nodes.context import Context
+from r3rec.nodes.judge import as_cases
+from r3rec.nodes.state import State
+
+CHUNK = 64
+LLM_CHUNK = 512
+"""Larger, so that the LLM's calls are seldom left waiting for the slowest one."""
+
+
+def run_stages(states: Sequence[State], context: Context, first: str, last: str) -> None:
+    """Update the states in place, from one stage to another."""
+    names = list(STAGES)
+    for name in names[names.index(first) : names.index(last) + 1]:
+        for state, update in zip(states, STAGES[name](states, context), strict=True):
+            state.update(update)
+
+
+def stream_batch(requests: Iterable[Any], context: Context) -> Iterator[Result | Failure]:
+    """One answer for each request, in order. A bad request, or an error in its place, fails alone."""
+    waiting = iter(requests)
+    while chunk := list(islice(waiting, LLM_CHUNK if context.llm else CHUNK)):
+        outcomes = [_resolve(request, context) for request in chunk]
+        states = [state for state in outcomes if not isinstance(state, InputError)]
+        run_stages(states, context, "item_semantics", "judge")
+        for outcome in outcomes:
+            yield {"error": str(outcome)} if isinstance(outcome, InputError) else _result(outcome)
+
+
+def run_batch(requests: Iterable[Any], context: Context) -> list[Result | Failure]:
+    return list(stream_batch(requests, context))
+
+
+def run_one(request: Any, context: Context) -> Result:
+    (state,) = STAGES["resolve"]([request], context)
+    run_stages([state], context, "item_semantics", "judge")
+    return _result(state)
+
+
+def cases(requests: Sequence[Any], context: Context) -> list[Case]:
+    """What an LLM would be asked about each request."""
+    states = STAGES["resolve"](requests, context)
+    run_stages(states, context, "item_semantics", "evidence")
+    return as_cases(states, context)
+
+
+def _resolve(request: Any, context: Context) -> State | InputError:
+    try:
+        return (
+            request if isinstance(request, InputError) else STAGES["resolve"]([request], context)[0]
+        )
+    except InputError as error:
+        return error
+
+
+def _result(state: State) -> Result:
+    return cast(Result, {key: state.get(key) for key in Result.__annotations__})

@@ -1,0 +1,162 @@
+"""The index graph, and the three writes that run it: build, refit and forget."""
+
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
+from datetime import UTC, datetime
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+from langgraph.graph import END, START, StateGraph
+
+from r3rec.data.dataset import EVENT_SCHEMA, ITEM_SCHEMA, Dataset
+from r3rec.data.errors import StoreError
+from r3rec.data.polarity import PolarityRule
+from r3rec.data.settings import Settings
+from r3rec.graph import index_steps as steps
+from r3rec.graph.index_steps import Build, Step
+from r3rec.stores import folder as folders
+from r3rec.stores.database import Database, Ledger
+from r3rec.stores.dense import check_server
+from r3rec.stores.edits import known_ids
+from r3rec.stores.frozen import without_items, without_users
+from r3rec.stores.generation import DATABASE, Truth, server_of, stored_items, write_generation
+from r3rec.stores.index import Index
+from r3rec.stores.item_table import ItemTable
+from r3rec.stores.manifest import Fit
+from r3rec.stores.profiler import Report, Tagger
+
+Progress = Callable[[str, float], None]
+"""Told a step's name, and how much of it is done."""
+
+TRAINING: dict[str, Step] = {"network": steps.network, "judge": steps.judge}
+
+
+def build_index(
+    dataset: Dataset,
+    folder: Path,
+    settings: Settings,
+    progress: Progress | None = None,
+    *,
+    rule: PolarityRule | None = None,
+    replace_index: bool = False,
+    tagger: Tagger | None = None,
+    chroma_url: str | None = None,
+) -> Index:
+    """A replaced index hands on what was removed or forgotten, so an old export cannot revive it."""
+    index = Index(folder, chroma_url)
+    if index.chroma_url:
+        check_server(index.chroma_url)
+    with folders.claiming(index.folder, replace_index):
+        ledger = _inherited_ledger(index)
+        events = dataset.events.filter(~pl.col("key").is_in(list(ledger.erased)))
+        truth = Truth(Dataset(events, dataset.items), settings, rule or PolarityRule(), ledger)
+        start: Build = {"truth": truth, "earlier": _reusable(index, settings), "tagger": tagger}
+        _run(index, start, TRAINING, None, index.chroma_url, progress)
+    return index
+
+
+def refit_index(index: Index, progress: Progress | None = None) -> None:
+    with index.writing() as database:
+        truth = _stored_truth(index, database)
+        start: Build = {"truth": truth, "earlier": _reusable(index, truth.settings)}
+        _run(index, start, TRAINING, None, server_of(index.manifest(), index.chroma_url), progress)
+
+
+def forget_users(index: Index, typed_ids: Sequence[str], progress: Progress | None = None) -> int:
+    """Write the index again without these users, keeping the trained weights. Counts their events."""
+    with index.writing() as database:
+        snapshot, info = index.snapshot(), index.info()
+        users = set(known_ids(typed_ids, snapshot.log.find, "user"))
+        truth = _stored_truth(index, database)
+        is_theirs = pl.col("user_id").is_in(list(users))
+        keys = truth.dataset.events.filter(is_theirs)["key"]
+        truth = replace(
+            truth,
+            dataset=Dataset(truth.dataset.events.filter(~is_theirs), truth.dataset.items),
+            ledger=replace(truth.ledger, erased=truth.ledger.erased.union(keys)),
+        )
+        frozen = without_items(without_users(database.frozen(), users), truth.ledger.removed)
+
+        def keep_models(build: Build, report: Report) -> Build:
+            vectors = snapshot.catalogue.take(build["items"].ids)["sequence"]
+            network = snapshot.models.sequence, vectors
+            return {"network": network, "models": snapshot.models, "frozen": frozen}
+
+        since = {"events_since": info["events_since_fit"], "items_since": info["items_since_fit"]}
+        start: Build = {"truth": truth, "earlier": snapshot.catalogue.table}
+        server = server_of(index.manifest(), index.chroma_url)
+        fit = Fit(time=info["fitted_at"], **since)
+        _run(index, start, {"models": keep_models}, fit, server, progress)
+    return len(keys)
+
+
+def index_graph(table: dict[str, Step], progress: Progress | None) -> Any:
+    def node(name: str) -> Any:
+        def report(done: float) -> None:
+            if progress:
+                progress(name, done)
+
+        def run(build: Build) -> Build:
+            report(0)
+            update = table[name](build, report)
+            report(1)
+            return update
+
+        return run
+
+    graph = StateGraph(Build)
+    for name in table:
+        graph.add_node(name, node(name))
+    for before, after in pairwise([START, *table, END]):
+        graph.add_edge(before, after)
+    # The state holds the whole log, which must reach no checkpointer of a calling graph.
+    return graph.compile(checkpointer=False, name="r3rec-index")
+
+
+def _run(
+    index: Index,
+    start: Build,
+    training: dict[str, Step],
+    fit: Fit | None,
+    server: str | None,
+    progress: Progress | None,
+) -> None:
+    from langsmith import tracing_context
+
+    def memory(build: Build, report: Report) -> Build:
+        done = fit or Fit(time=datetime.now(UTC).isoformat(timespec="seconds"))
+        write_generation(
+            index.folder, build["truth"], build["derived"], build["frozen"], done, server
+        )
+        return {}
+
+    reading = {"keyphrases": steps.keyphrases, "histories": steps.histories}
+    table = {**reading, **training, "sketches": steps.sketches, "memory": memory}
+    with tracing_context(enabled=False):  # nor a tracer that the environment switches on
+        index_graph(table, progress).invoke(start)
+
+
+def _stored_truth(index: Index, database: Database) -> Truth:
+    manifest = index.manifest()
+    database.check()
+    events = pl.DataFrame(database.events(), EVENT_SCHEMA, orient="row")
+    dataset = Dataset(events, pl.DataFrame(database.items(), ITEM_SCHEMA))
+    return Truth(dataset, manifest.settings, manifest.rule, database.ledger())
+
+
+def _inherited_ledger(index: Index) -> Ledger:
+    with suppress(StoreError):
+        path = index.folder / index.manifest().generation / DATABASE
+        with closing(Database(path)) as database:
+            return replace(database.ledger(), calibrations={})
+    return Ledger()
+
+
+def _reusable(index: Index, settings: Settings) -> ItemTable | None:
+    with suppress(StoreError):
+        if index.manifest().settings.encoder == settings.encoder:
+            return stored_items(index.folder, index.manifest())
+    return None

@@ -1,0 +1,60 @@
+"""The recommend graph."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from itertools import pairwise
+from typing import Any
+
+from langchain_core.runnables import RunnableLambda
+from langgraph.graph import END, START, StateGraph
+
+from r3rec.data.request import Request
+from r3rec.data.result import Result
+from r3rec.graph.stages import STAGES, STEPS
+from r3rec.nodes.context import Context
+from r3rec.nodes.judge import ajudge
+from r3rec.nodes.state import State
+
+ContextFor = Callable[[str | None], Context]
+"""The context at a revision of the index, or at the newest."""
+Node = Callable[[State], Any]
+
+
+def recommend_graph(
+    context_for: ContextFor, replacements: Mapping[str, Node], waits_for_llm: bool
+) -> StateGraph[Any, Any, Any, Any]:
+    graph = StateGraph(State, input_schema=Request, output_schema=Result)
+    nodes: dict[str, Any] = {name: _node(name, context_for) for name in STAGES}
+    nodes["resolve"] = _resolve_node(context_for)
+    if waits_for_llm:
+        nodes["judge"] = RunnableLambda(nodes["judge"], _async_judge(context_for), name="judge")
+    for name, node in {**nodes, **replacements}.items():
+        graph.add_node(name, node)
+    graph.add_edge(START, "resolve")
+    for before, after in pairwise(map(list, STEPS)):
+        for name in after:
+            graph.add_edge(before if len(before) > 1 else before[0], name)
+    return graph.add_edge("judge", END)
+
+
+def _node(name: str, context_for: ContextFor) -> Node:
+    def node(state: State) -> State:
+        return STAGES[name]([state], context_for(state["revision"]))[0]
+
+    return node
+
+
+def _resolve_node(context_for: ContextFor) -> Any:
+    def node(request: Request) -> Any:
+        update = STAGES["resolve"]([request], context_for(None))[0]  # type: ignore[list-item]
+        return {**dict.fromkeys(request), **update}
+
+    return node
+
+
+def _async_judge(context_for: ContextFor) -> Any:
+    async def node(state: State) -> State:
+        context = await asyncio.to_thread(context_for, state["revision"])
+        return (await ajudge([state], context))[0]
+
+    return node

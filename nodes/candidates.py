@@ -1,0 +1,101 @@
+"""The slate: the caller's, or one retrieved from the whole catalogue. Filters apply to both."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from r3rec.data.request import DEFAULT_K, Request
+from r3rec.nodes.context import Context, for_each
+from r3rec.nodes.state import State, timeline
+from r3rec.signals.adapter import interest_vectors
+from r3rec.signals.affinity import recency_weights
+from r3rec.signals.arrays import Floats, Mask, dots, top, unit
+from r3rec.signals.timeline import split_by_polarity
+from r3rec.stores.catalogue import Catalogue
+
+RECENT_ITEMS = 10
+Source = tuple[Floats, int, float]
+"""A score for each item, how many to take for a top 10, and the score that they must beat."""
+
+
+@for_each
+def candidates(state: State, context: Context) -> State:
+    request, catalogue = state["request"], context.catalogue(state)
+    warnings = [*state["warnings"], *_unknown_categories(request, catalogue)]
+    allowed = _passing_filters(request, catalogue)
+    if (given := request.get("candidates")) is not None:
+        slate = [str(id) for id in given if allowed[catalogue.rows[str(id)]]]
+    else:
+        if not request.get("allow_repeats"):
+            allowed[catalogue.rows_of(_seen(request, context))] = False
+        slate = _retrieve(state, context, allowed)
+    if not slate:
+        warnings.append("No item is left to recommend.")
+    return {"slate": slate, "warnings": warnings}
+
+
+def _passing_filters(request: Request, catalogue: Catalogue) -> Mask:
+    allowed = catalogue.available.copy()
+    if included := request.get("include_categories"):
+        inside = np.zeros_like(allowed)
+        for category in included:
+            inside[catalogue.in_category(category)] = True
+        allowed &= inside
+    for category in request.get("exclude_categories") or ():
+        allowed[catalogue.in_category(category)] = False
+    if excluded := request.get("exclude_ids"):
+        allowed[catalogue.rows_of(map(catalogue.find, excluded))] = False
+    return allowed
+
+
+def _unknown_categories(request: Request, catalogue: Catalogue) -> list[str]:
+    named = [*(request.get("include_categories") or ()), *(request.get("exclude_categories") or ())]
+    unknown = [name for name in named if not len(catalogue.in_category(name))]
+    return [f"No item is in the category {name[:80]!r}." for name in unknown[:10]]
+
+
+def _seen(request: Request, context: Context) -> list[str]:
+    """All that the user has ever seen, not only the last H_max events."""
+    stored = context.snapshot.log.history(request.get("user_id"))
+    return [*map(str, request.get("history") or ()), *(item_id for item_id, _, _ in stored)]
+
+
+def _retrieve(state: State, context: Context, allowed: Mask) -> list[str]:
+    k = state["request"].get("k") or DEFAULT_K
+    barred = np.flatnonzero(~allowed)
+    rows: set[int] = set()
+    for scores, quota, floor in _sources(state, context):
+        scores[barred] = -np.inf
+        rows.update(top(scores, max(k, quota * k // DEFAULT_K, quota), floor).tolist())
+    ids = context.snapshot.catalogue.ids
+    return sorted(ids[row] for row in rows)
+
+
+def _sources(state: State, context: Context) -> Iterator[Source]:
+    snapshot = context.snapshot
+    catalogue = snapshot.catalogue
+    yield catalogue.scan(lambda items: items["people"] + items["trend"]), 10, -np.inf
+
+    votes = Counter(item_id for neighbour in state["neighbours"] for item_id in neighbour["liked"])
+    scores = np.zeros(len(catalogue.ids), np.float32)
+    scores[catalogue.rows_of(votes)] = [n for id, n in votes.items() if id in catalogue.rows]
+    yield scores, 10, 1.0
+
+    text_query = unit(interest_vectors(state["intents"], state["polarity"], catalogue.embed)).mean(
+        0
+    )
+    if chosen := split_by_polarity(timeline(state))[0]:
+        history = catalogue.take(chosen)
+        next_query = snapshot.models.sequence.query(history["sequence"])
+        yield (
+            catalogue.scan(lambda items: dots(items["sequence"], next_query[None])[:, 0]),
+            40,
+            -np.inf,
+        )
+        rows, weights = history["row"][-RECENT_ITEMS:], recency_weights(len(chosen))[-RECENT_ITEMS:]
+        for table in (snapshot.counts.follows, snapshot.counts.together):
+            yield catalogue.padded(table.weighted_sum(rows, weights)), 15, 0.0
+        text_query = text_query / 2 + unit(weights @ history["text"][-RECENT_ITEMS:])
+    if text_query.any():
+        yield catalogue.scan(lambda items: dots(items["text"], text_query[None])[:, 0]), 20, -np.inf

@@ -1,0 +1,39 @@
+"""What the stages work with, and the state never holds: the index and the LLM."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import wraps
+from typing import TYPE_CHECKING
+
+from r3rec.nodes.state import State
+from r3rec.stores.catalogue import Catalogue
+from r3rec.stores.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from r3rec.nodes.llm.judge import LLMJudge
+
+
+@dataclass(frozen=True)
+class Context:
+    snapshot: Snapshot
+    llm: "LLMJudge | None" = None
+
+    def catalogue(self, state: State) -> Catalogue:
+        """The index's catalogue, with the items that this request brought along."""
+        items = state["new_items"]
+        return self.snapshot.with_guests(json.dumps(items)) if items else self.snapshot.catalogue
+
+
+StageFunction = Callable[[Sequence[State], Context], list[State]]
+"""From a batch of states to the keys that change in each."""
+
+
+def for_each(stage: Callable[[State, Context], State]) -> StageFunction:
+    """A stage whose requests have no work to share."""
+
+    @wraps(stage)
+    def over_batch(states: Sequence[State], context: Context) -> list[State]:
+        return [stage(state, context) for state in states]
+
+    return over_batch

@@ -1,0 +1,114 @@
+"""§2.4: every signal for each candidate. None depends on the rest of the slate."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from r3rec.nodes.context import Context, for_each
+from r3rec.nodes.state import State, timeline
+from r3rec.signals.adapter import interest_vectors
+from r3rec.signals.affinity import AFFINITY_SIGNALS, KINDS, affinity, resemblance, similarities
+from r3rec.signals.arrays import Columns, dots, unit
+from r3rec.signals.coverage import coverage
+from r3rec.signals.signal_table import SIGNALS
+from r3rec.signals.timeline import split_by_polarity
+
+Signals = dict[str, Any]
+"""For each signal, a value for each candidate, or one for all."""
+Closest = dict[str, list[str]]
+
+ANCHORED_KINDS = ("together", "audience", "nearby", "text")
+DECIMALS = 4
+
+
+@for_each
+def evidence(state: State, context: Context) -> State:
+    slate = state["slate"]
+    if not slate:
+        return {"evidence": {}}
+    items = context.catalogue(state).take(slate)
+    history_signals, closest = _from_history(state, context, items)
+    signals = (
+        _from_interests(state, context, items) | history_signals | _from_the_crowd(state, items)
+    )
+    table = np.zeros((len(SIGNALS), len(slate)))
+    for row, name in zip(table, SIGNALS, strict=True):
+        row[:] = signals.get(name, 0)
+    anchors = zip(*closest.values(), strict=True) if closest else [()] * len(slate)
+    return {
+        "evidence": {
+            item_id: {"signals": dict(zip(SIGNALS, values)), "closest": dict(zip(closest, own))}  # noqa: B905
+            for item_id, values, own in zip(
+                slate, table.T.round(DECIMALS).tolist(), anchors, strict=True
+            )
+        }
+    }
+
+
+def _from_interests(state: State, context: Context, items: Columns) -> Signals:
+    """The paper's signals: intent, polarity, h_u, and coverage (Eq. 7)."""
+    catalogue, polarity = context.catalogue(state), state["polarity"]
+    interests = interest_vectors(state["intents"], polarity, catalogue.embed)
+    queries = unit(np.vstack([interests, context.snapshot.models.adapter.fuse(interests)]))
+    names = ("intent_cosine", "short_polarity", "long_polarity", "query_cosine")
+    signals: Signals = dict(zip(names, dots(items["text"], queries).T, strict=True))
+
+    intents = {category.lower(): weight for category, weight in state["intents"].items()}
+    total = sum(intents.values()) or 1.0
+    signals["intent_match"] = [
+        sum(intents.get(category.lower(), 0.0) for category in catalogue.categories(item_id))
+        / total
+        for item_id in state["slate"]
+    ]
+
+    edited = state["keyphrases"]
+    keyphrases = [edited.get(id) or catalogue.keyphrases(id) for id in state["slate"]]
+    vectors = catalogue.embed([phrase for own in keyphrases for phrase in own])
+    counts = [len(own) for own in keyphrases]
+    for side in ("liked", "disliked"):
+        keywords = {**polarity["short"][side], **polarity["long"][side]}
+        signals[f"coverage_{side}"] = coverage(catalogue.embed(list(keywords)), vectors, counts)
+    return signals
+
+
+def _from_history(state: State, context: Context, items: Columns) -> tuple[Signals, Closest]:
+    snapshot, catalogue = context.snapshot, context.catalogue(state)
+    events = timeline(state)
+    chosen, disliked = split_by_polarity(events)
+    signals: Signals = {"history_length": np.log1p(len(chosen))}
+    closest: Closest = {}
+    if chosen:
+        history = catalogue.take(chosen)
+        pairs = similarities(history, items, snapshot.counts)
+        repeats = np.array(chosen)[:, None] == np.array(state["slate"])
+        pairs[:, repeats] = 0  # an item is no evidence for itself; `repeats` speaks for that
+        summary = affinity(pairs)
+        signals.update(zip(AFFINITY_SIGNALS, summary.signals, strict=True))
+        for kind in ANCHORED_KINDS:
+            closest[kind] = [chosen[place] for place in summary.anchors[KINDS.index(kind)].tolist()]
+        network = snapshot.models.sequence
+        signals["sequence"] = network.log_lift(
+            network.query(history["sequence"]), items["sequence"]
+        )
+        signals["repeats"] = np.log1p(repeats.sum(axis=0))
+        signals["history_support"] = np.log1p(history["people"][-3:].sum())
+    if disliked:
+        signals["disliked_text"], places = resemblance(catalogue.take(disliked), items)
+        closest["disliked"] = [disliked[place] for place in places.tolist()]
+    return signals, closest
+
+
+def _from_the_crowd(state: State, items: Columns) -> Signals:
+    votes: Counter[str] = Counter()
+    slate = set(state["slate"])
+    for neighbour in state["neighbours"]:
+        for item_id in slate.intersection(neighbour["liked"]):
+            votes[item_id] += neighbour["similarity"]  # type: ignore[assignment]
+    voters = len(state["neighbours"]) or 1
+    return {
+        "neighbour_votes": np.sqrt([max(votes[item_id], 0) / voters for item_id in state["slate"]]),
+        "popularity": np.log1p(items["people"]),
+        "trend": np.log1p(items["trend"]),
+        "approval": items["approval"],
+    }

@@ -1,0 +1,60 @@
+"""The local judge: a learned score over the evidence, with the reasons that moved it."""
+
+import zlib
+from operator import itemgetter
+
+import numpy as np
+
+from r3rec.data.result import Recommendation
+from r3rec.nodes.context import Context
+from r3rec.nodes.rationale import Explainer
+from r3rec.nodes.state import State
+from r3rec.signals.arrays import Floats
+from r3rec.signals.ranker import verdict_of
+from r3rec.signals.signal_table import REASONS, SIGNALS
+
+_in_order = itemgetter(*SIGNALS)
+
+
+def signal_matrix(state: State) -> Floats:
+    """Candidates × SIGNALS, in the order of the evidence."""
+    rows = [_in_order(candidate["signals"]) for candidate in state["evidence"].values()]
+    return np.array(rows, float).reshape(-1, len(SIGNALS))
+
+
+def rank_locally(state: State, context: Context, count: int) -> list[Recommendation]:
+    """The best `count` candidates, explained."""
+    ranker, catalogue = context.snapshot.models.ranker, context.catalogue(state)
+    item_ids = list(state["evidence"])
+    contributions = ranker.contributions(signal_matrix(state))
+    chances = ranker.scores(contributions)
+    if not any(event["polarity"] >= 0 for event in state["events"]):
+        chances = chances / (1.001 + chances)  # keeps the order, and stays under Strong
+    scores, moved = chances.tolist(), contributions.round(3).tolist()
+    # Ties go by a hash, so that neither the caller's order nor the look of an id decides.
+    order = sorted(range(len(scores)), key=lambda i: (-scores[i], zlib.crc32(item_ids[i].encode())))
+    explainer = Explainer(state, catalogue)
+
+    def recommendation(place: int) -> Recommendation:
+        item_id, score = item_ids[place], scores[place]
+        verdict, reasons = verdict_of(score), dict(zip(REASONS, moved[place], strict=True))
+        return {
+            "item_id": item_id,
+            "title": catalogue.title(item_id),
+            "score": score,
+            "verdict": verdict,
+            "rationale": explainer.rationale(item_id, verdict, reasons),
+            "verdict_by": "local",
+            "rationale_by": "local",
+            "evidence": {
+                "categories": list(catalogue.categories(item_id)),
+                "keyphrases": list(
+                    state["keyphrases"].get(item_id) or catalogue.keyphrases(item_id)
+                ),
+                "signals": state["evidence"][item_id]["signals"],
+                "contributions": reasons,
+                "local_score": score,
+            },
+        }
+
+    return [recommendation(place) for place in order[:count]]

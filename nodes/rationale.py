@@ -1,0 +1,193 @@
+"""The local judge's reasons, in a shopper's words.
+
+A clause is used only if its evidence moved the score that way, and if what it states is true.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+
+from r3rec.data.result import Verdict
+from r3rec.nodes.state import State
+from r3rec.stores.catalogue import Catalogue
+
+NOTICEABLE = 0.1
+"""In log-odds."""
+ALIKE = 0.4
+"""The cosine from which two items may be called alike."""
+TITLE_LENGTH = 70
+
+
+class Explainer:
+    def __init__(self, state: State, catalogue: Catalogue) -> None:
+        self.state = state
+        self.catalogue = catalogue
+        self.latest = next((e for e in reversed(state["events"]) if e["polarity"] >= 0), None)
+
+    def rationale(self, item_id: str, verdict: Verdict, moved: dict[str, float]) -> str:
+        candidate = Candidate(self, item_id)
+        strongest = sorted(moved, key=moved.__getitem__, reverse=True)
+        raised = candidate.clauses(FOR, [r for r in strongest if moved[r] > NOTICEABLE])
+        lowered = [reason for reason in reversed(strongest) if moved[reason] < -NOTICEABLE]
+        if verdict == "No":
+            cons = list(islice(candidate.clauses(AGAINST, lowered), 2))
+            pros = list(islice(raised, 1))
+            cons = cons[: 2 - len(pros)] or ["little else points to it"] * len(pros)
+        else:
+            pros = list(islice(raised, 2))
+            own_doubts = [r for r in lowered if r in ("dislikes", "repeat") and moved[r] < -0.3]
+            cons = list(islice(candidate.clauses(AGAINST, own_doubts), 1))
+        sentence = ", but ".join(", and ".join(side) for side in (pros, cons) if side)
+        sentence = sentence or "little is known that speaks for or against it"
+        return f"{sentence[0].upper()}{sentence[1:]}."
+
+
+class Candidate:
+    """Each clause method returns an empty string where it has nothing true to say."""
+
+    def __init__(self, user: Explainer, item_id: str) -> None:
+        self.user, self.catalogue, self.item_id = user, user.catalogue, item_id
+        self.signals = user.state["evidence"][item_id]["signals"]
+        self.closest = user.state["evidence"][item_id]["closest"]
+        self.named: set[str] = set()
+
+    def clauses(self, table: "Clauses", reasons: Sequence[str]) -> Iterator[str]:
+        return filter(None, (table[reason](self) for reason in reasons if reason in table))
+
+    def name(self, item_id: str) -> str:
+        if item_id in self.named:
+            return "that one"
+        self.named = {item_id}
+        title = self.catalogue.title(item_id)
+        return (
+            f"“{title if len(title) <= TITLE_LENGTH else title[: TITLE_LENGTH - 1].rstrip() + '…'}”"
+        )
+
+    def shared_intents(self) -> list[str]:
+        own = {category.lower() for category in self.catalogue.categories(self.item_id)}
+        return [intent for intent in self.user.state["intents"] if intent.lower() in own]
+
+    def shared_keywords(self, side: str) -> list[str]:
+        short, long = self.user.state["polarity"]["short"], self.user.state["polarity"]["long"]
+        keywords = {**short[side], **long[side]}  # type: ignore[literal-required]
+        return [phrase for phrase in self.catalogue.keyphrases(self.item_id) if phrase in keywords]
+
+    def people(self) -> int:
+        return round(math.expm1(self.signals["popularity"]))
+
+    def chosen_together(self) -> str:
+        if self.signals["together_best"] > 0:
+            return f"people who chose {self.name(self.closest['together'])} also chose this"
+        if self.signals["audience_best"] > ALIKE:
+            return f"it appeals to the same kind of people as {self.name(self.closest['audience'])}"
+        return ""
+
+    def follows_on(self) -> str:
+        anchor = self.closest.get("nearby")
+        if not anchor or anchor in self.named or anchor == self.item_id:
+            return ""
+        is_likely = self.signals["sequence"] > 0 and self.signals["nearby_best"] > 0
+        return f"it is a likely next pick after {self.name(anchor)}" if is_likely else ""
+
+    def resembles(self) -> str:
+        anchor = self.closest.get("text")
+        if not anchor or anchor == self.item_id:
+            return ""
+        theirs = {
+            *self.catalogue.keyphrases(anchor),
+            *map(str.lower, self.catalogue.categories(anchor)),
+        }
+        shared = [phrase for phrase in self.catalogue.keyphrases(self.item_id) if phrase in theirs]
+        if self.signals["text_best"] < ALIKE:
+            return ""
+        return f"it is similar to {self.name(anchor)}" + (
+            f" ({', '.join(shared[:3])})" * bool(shared)
+        )
+
+    def fits_interests(self) -> str:
+        shared = self.shared_intents()
+        return f"it matches your interest in {_listed(shared)}" if shared else ""
+
+    def fits_keywords(self) -> str:
+        shared = self.shared_keywords("liked")[:2]
+        return f"you have shown a taste for {_listed([f'“{w}”' for w in shared])}" if shared else ""
+
+    def liked_by_neighbours(self) -> str:
+        neighbours = self.user.state["neighbours"]
+        fans = sum(self.item_id in neighbour["liked"] for neighbour in neighbours)
+        if not fans or len(neighbours) < 2:
+            return ""
+        return f"{fans} of the {len(neighbours)} people with tastes most like yours chose it"
+
+    def is_popular(self) -> str:
+        people = self.people()
+        # The count comes back from a rounded logarithm, which blurs a large one.
+        count = f"{people:,}" if people < 1000 else f"about {round(people, -2):,}"
+        return f"{count} people have chosen it" if people > 1 else ""
+
+    def is_a_favourite(self) -> str:
+        return "you have chosen it before" if self.signals["repeats"] else ""
+
+    def is_a_repeat(self) -> str:
+        return "it is already in your history" if self.signals["repeats"] else ""
+
+    def is_disliked(self) -> str:
+        anchor = self.closest.get("disliked")
+        if anchor == self.item_id:
+            return "you did not like it before"
+        if anchor and self.signals["disliked_text"] > ALIKE:
+            return f"it resembles {self.name(anchor)}, which you did not like"
+        shared = self.shared_keywords("disliked")[:1]
+        return f"you have not liked “{shared[0]}” so far" if shared else ""
+
+    def is_chosen_apart(self) -> str:
+        if not self.user.latest or self.signals["together_last"] > 0.15:
+            return ""
+        return f"it is rarely chosen together with {self.name(self.user.latest['item_id'])}"
+
+    def does_not_follow(self) -> str:
+        latest = self.user.latest
+        if not latest or latest["item_id"] in self.named or self.signals["sequence"] >= 0:
+            return ""
+        return f"it is an unlikely next pick after {self.name(latest['item_id'])}"
+
+    def is_unlike(self) -> str:
+        is_far = self.user.latest and self.signals["text_best"] < ALIKE
+        return "it has little in common with what you have chosen" if is_far else ""
+
+    def misses_interests(self) -> str:
+        intents = list(self.user.state["intents"])
+        if not intents or self.shared_intents():
+            return ""
+        return f"it lies outside your interest in {_listed(intents)}"
+
+    def is_obscure(self) -> str:
+        return (
+            "few people have chosen it" if self.people() < 20 else "it is less in demand than most"
+        )
+
+
+Clauses = dict[str, Callable[[Candidate], str]]
+FOR: Clauses = {
+    "chosen_together": Candidate.chosen_together,
+    "sequence": Candidate.follows_on,
+    "similar_items": Candidate.resembles,
+    "interests": Candidate.fits_interests,
+    "keywords": Candidate.fits_keywords,
+    "similar_users": Candidate.liked_by_neighbours,
+    "popularity": Candidate.is_popular,
+    "repeat": Candidate.is_a_favourite,
+}
+AGAINST: Clauses = {
+    "chosen_together": Candidate.is_chosen_apart,
+    "sequence": Candidate.does_not_follow,
+    "similar_items": Candidate.is_unlike,
+    "interests": Candidate.misses_interests,
+    "dislikes": Candidate.is_disliked,
+    "popularity": Candidate.is_obscure,
+    "repeat": Candidate.is_a_repeat,
+}
+
+
+def _listed(words: list[str]) -> str:
+    return words[0] if len(words) == 1 else f"{', '.join(words[:-1])} and {words[-1]}"

@@ -1,0 +1,41 @@
+"""§2.3: the users most like this one, from the memory."""
+
+from collections.abc import Sequence
+
+from r3rec.nodes.context import Context
+from r3rec.nodes.state import Neighbour, State, timeline
+from r3rec.signals.adapter import interest_vectors
+from r3rec.signals.arrays import unit
+from r3rec.signals.neighbours import Sketch
+from r3rec.signals.timeline import split_by_polarity
+from r3rec.stores.memory import Match, Query
+
+
+def similar_users(states: Sequence[State], context: Context) -> list[State]:
+    ids = context.snapshot.catalogue.ids
+
+    def neighbour(match: Match) -> Neighbour:
+        liked = [ids[row] for row in match.liked.tolist()]
+        return {"similarity": round(match.similarity, 4), "sketch": match.sketch, "liked": liked}
+
+    return [{"neighbours": list(map(neighbour, own))} for own in find_matches(states, context)]
+
+
+def find_matches(states: Sequence[State], context: Context) -> list[list[Match]]:
+    """The neighbours with their ids, which must not reach the state."""
+    snapshot = context.snapshot
+    if "similar_users" in snapshot.settings.without:
+        return [[] for _ in states]
+    return snapshot.memory.search([_query(state, context) for state in states], snapshot.settings)
+
+
+def _query(state: State, context: Context) -> Query:
+    snapshot, embed = context.snapshot, context.catalogue(state).embed
+    sketch = Sketch.of(state["intents"], state["polarity"])
+    fused = snapshot.models.adapter.fuse(
+        interest_vectors(state["intents"], state["polarity"], embed)
+    )
+    mix = snapshot.settings.query_mix
+    vector = unit((1 - mix) * sketch.dense_view(embed) + mix * unit(fused))
+    chosen, _ = split_by_polarity(timeline(state))
+    return Query(vector, sketch.sparse_view(chosen), state["request"].get("user_id"))

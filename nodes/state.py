@@ -1,0 +1,52 @@
+"""The state of one request, as a person reads and edits it in Studio: words and their weights."""
+
+from typing_extensions import TypedDict
+
+from r3rec.data.case import Polarity, Weights
+from r3rec.data.request import Item, Request
+from r3rec.data.result import JudgeName, Recommendation, Usage
+from r3rec.signals.timeline import Past
+
+
+class PastEvent(TypedDict):
+    item_id: str
+    title: str
+    polarity: int
+    timestamp: float | None
+
+
+class Neighbour(TypedDict):
+    similarity: float
+    sketch: str
+    liked: list[str]
+
+
+class CandidateEvidence(TypedDict):
+    signals: dict[str, float]
+    closest: dict[str, str]
+    """For each kind of likeness, the closest item of the history."""
+
+
+class State(Request, total=False):
+    request: Request
+    """The input once it is checked. The input's own keys are then cleared, so that the next run
+    on the same thread does not inherit them."""
+    revision: str
+    """The version of the index that the whole request reads."""
+    events: list[PastEvent]
+    new_items: list[Item]
+    keyphrases: dict[str, list[str]]
+    intents: Weights
+    polarity: Polarity
+    neighbours: list[Neighbour]
+    slate: list[str]
+    evidence: dict[str, CandidateEvidence]
+
+    recommendations: list[Recommendation]
+    judge: JudgeName
+    warnings: list[str]
+    usage: Usage
+
+
+def timeline(state: State) -> list[Past]:
+    return [(e["item_id"], e["polarity"], e["timestamp"]) for e in state["events"]]

@@ -1,0 +1,111 @@
+"""What the log says by counting: popularity, which item follows which, and shared audiences."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from r3rec.signals.arrays import Columns, Floats, Ints, unit
+from r3rec.signals.sparse import SparseRows
+
+FOLLOW_STEPS = 3
+TOGETHER_STEPS = 20
+AUDIENCE_WIDTH = 64
+TREND_HALF_LIFE = 0.05
+"""As a share of the log, so that it needs no timestamps."""
+SHRINKAGE = 3
+
+
+@dataclass(frozen=True)
+class EventArrays:
+    """A log in time order, with users and items as row numbers."""
+
+    users: Ints
+    items: Ints
+    polarities: Ints
+    times: Floats
+    """NaN where unknown."""
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+    def select(self, which: Any) -> "EventArrays":
+        return EventArrays(
+            self.users[which], self.items[which], self.polarities[which], self.times[which]
+        )
+
+    def by_user(self) -> "EventArrays":
+        return self.select(np.argsort(self.users, kind="stable"))
+
+    def chosen(self) -> "EventArrays":
+        """Without dislikes, which must never make a similar item look wanted."""
+        return self.select(self.polarities >= 0)
+
+    def sequences(self) -> list[Ints]:
+        """Each user's chosen items, oldest first, where there are two or more."""
+        events = self.chosen().by_user()
+        parts = np.split(events.items, np.flatnonzero(np.diff(events.users)) + 1)
+        return [part for part in parts if len(part) > 1]
+
+
+@dataclass(frozen=True)
+class CoOccurrence:
+    """Pair counts, each over the geometric mean of its two items' counts."""
+
+    follows: SparseRows
+    together: SparseRows
+
+    @classmethod
+    def count(cls, events: EventArrays, item_count: int) -> Self:
+        from scipy import sparse
+
+        chosen = events.chosen().by_user()
+
+        def pairs(step: int) -> Any:
+            first, second = chosen.items[:-step], chosen.items[step:]
+            keep = (chosen.users[:-step] == chosen.users[step:]) & (first != second)
+            entries = np.ones(keep.sum(), np.float32), (first[keep], second[keep])
+            return sparse.csr_array(entries, shape=(item_count, item_count))
+
+        counts = np.bincount(chosen.items, minlength=item_count)
+        scale = sparse.diags_array((counts + SHRINKAGE).astype(np.float32) ** -0.5)
+        follows = sum(pairs(step) / step for step in range(1, FOLLOW_STEPS + 1))
+        forward: Any = sum(pairs(step) for step in range(1, TOGETHER_STEPS + 1))
+        tables = (scale @ table @ scale for table in (follows, forward + forward.T))
+        return cls(*map(SparseRows.from_scipy, tables))
+
+
+def item_statistics(events: EventArrays, item_count: int, seed: int) -> Columns:
+    """For each item: how many people chose it, how lately, how they liked it, and who they are."""
+    from scipy import sparse
+
+    chosen = events.chosen()
+    shape = (int(events.users.max(initial=0)) + 1, item_count)
+    entries = np.ones(len(chosen), np.float32), (chosen.users, chosen.items)
+    people = sparse.csr_array(entries, shape=shape).sign()
+    recency = 0.5 ** (np.linspace(1, 0, len(chosen)) / TREND_HALF_LIFE)
+    votes = np.bincount(events.items, events.polarities - 1.0, item_count)
+    opinions = np.bincount(events.items, minlength=item_count)
+    usual = votes.sum() / max(len(events), 1)
+    return {
+        "people": people.sum(axis=0).astype(np.float32),
+        "trend": np.bincount(chosen.items, recency, item_count).astype(np.float32),
+        "approval": ((votes - usual * opinions) / (opinions + 10)).astype(np.float32),
+        "audience": _audiences(people, seed),
+    }
+
+
+def _audiences(people: Any, seed: int) -> Floats:
+    """Unit vectors that are close for items with like audiences, even if no person chose both."""
+    from sklearn.utils.extmath import randomized_svd
+
+    vectors = np.zeros((people.shape[1], AUDIENCE_WIDTH), np.float32)
+    if people.nnz:
+        by_user = (people.sum(axis=1) + SHRINKAGE)[:, None] ** -0.5
+        by_item = (people.sum(axis=0) + SHRINKAGE)[None] ** -0.25
+        balanced = (people * by_user * by_item).tocsr().astype(np.float32)
+        width = min(AUDIENCE_WIDTH, *people.shape)
+        _, strengths, axes = randomized_svd(balanced, width, n_iter=4, random_state=seed)
+        vectors[:, :width] = unit(axes.T * strengths)
+        vectors[people.sum(axis=0) == 0] = 0
+    return vectors

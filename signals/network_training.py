@@ -1,0 +1,192 @@
+"""Training of the next-item network: every position at once, with a sampled softmax."""
+
+import copy
+import math
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from r3rec.signals.arrays import Columns, Floats, Ints
+from r3rec.signals.network import WIDTH, ContentTower, SessionTower, content_inputs
+from r3rec.signals.precision import fast_arithmetic
+from r3rec.signals.sequence import WINDOW, SequenceModel
+
+BATCH_TARGETS = 2048
+RANDOM_NEGATIVES = 512
+LEARNING_RATE = 3e-3
+WEIGHT_DECAY = 0.1
+ID_DROPOUT = 0.3
+MAX_EPOCHS = 24
+MAX_TARGETS = 12_000_000
+"""Over all epochs. Past this a larger log gets fewer epochs."""
+PATIENCE = 2
+REFERENCE_ITEMS = 256
+NO_ITEM = -1
+SEEN_ONLY = 1
+CORR = 1
+ID_SCALE = 1
+TERM_DROP = 0
+FORCE = 0
+
+
+class Network(nn.Module):
+    def __init__(self, item_count: int, text_width: int, term_count: int) -> None:
+        super().__init__()
+        self.ids = nn.Embedding.from_pretrained(torch.zeros(item_count, WIDTH), freeze=False)
+        self.content = ContentTower(text_width, term_count)
+        self.session = SessionTower()
+
+    def item_vectors(self, rows: Tensor, content: Sequence[Tensor]) -> Tensor:
+        ids = self.ids(rows) * ID_SCALE
+        if self.training:  # so that the text alone must also do, as it will for a new item
+            ids = ids * (torch.rand(len(rows), 1, device=rows.device) > ID_DROPOUT)
+        text, terms, weights = (part[rows] for part in content)
+        if self.training and TERM_DROP:
+            weights = functional.dropout(weights, TERM_DROP)
+        return functional.normalize(ids + self.content(text, terms, weights))
+
+
+class NetworkTrainer:
+    """Trains on the earlier events, and later goes on from there with all of them."""
+
+    def __init__(self, items: Columns, known_terms: Ints, seed: int) -> None:
+        torch.manual_seed(seed)
+        self._random = np.random.default_rng(seed)
+        self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self._known_terms = known_terms
+        self._content = [part.to(self._device) for part in content_inputs(items, known_terms)]
+        self._item_count, text_width = items["text"].shape
+        self._network = Network(self._item_count, text_width, len(known_terms)).to(self._device)
+        # A moving average of the weights does what a decaying rate would, at any stopping point.
+        self._average = copy.deepcopy(self._network).eval()
+        self._optimiser = torch.optim.AdamW(
+            self._network.parameters(), LEARNING_RATE, (0.9, 0.98), 1e-8, WEIGHT_DECAY, fused=True
+        )
+        self._shares = np.zeros(self._item_count)
+        self._steps = 0
+        self.epochs = 0
+
+    def fit(
+        self, sequences: Sequence[Ints], held_out: Sequence[Ints], report: Callable[[float], None]
+    ) -> None:
+        """Train until the loss on `held_out` stops falling, and keep the best epoch."""
+        self._count(sequences)
+        limit = int(np.clip(MAX_TARGETS // max(_target_count(sequences), 1), 2, MAX_EPOCHS))
+        checks = list(self._batches(held_out))[:8]
+        best, best_state = math.inf, None
+        for epoch in range(1, limit + 1):
+            self._train_epoch(sequences)
+            report(epoch / limit)
+            loss = self._held_out_loss(checks)
+            if loss < best - 0.003 or not checks or FORCE:
+                best, best_state, self.epochs = (
+                    loss,
+                    copy.deepcopy(self._average.state_dict()),
+                    epoch,
+                )
+            elif epoch - self.epochs >= PATIENCE:
+                break
+        if best_state:
+            self._average.load_state_dict(best_state)
+            self._network.load_state_dict(best_state)
+
+    def catch_up(
+        self, sequences: Sequence[Ints], later: Sequence[Ints], report: Callable[[float], None]
+    ) -> None:
+        """Learn the `later` part of `sequences`, with enough of the rest not to forget it."""
+        self._count(sequences)
+        epochs = max(1, round(self.epochs / 2))
+        share = min(1.0, 1.5 * _target_count(later) / max(_target_count(sequences), 1))
+        for epoch in range(epochs):
+            drawn = np.flatnonzero(self._random.random(len(sequences)) < share)
+            self._train_epoch([*later, *(sequences[i] for i in drawn)])
+            report((epoch + 1) / epochs)
+
+    def export(self) -> tuple[SequenceModel, Floats]:
+        """The model, and its vector for each item."""
+        with torch.no_grad():
+            rows = torch.arange(self._item_count, device=self._device)
+            vectors = self._average.item_vectors(rows, self._content).cpu().numpy()
+        chances = (self._shares + 1 / self._item_count) / (self._shares.sum() + 1)
+        sample = self._random.choice(self._item_count, REFERENCE_ITEMS, p=chances)
+        tower = self._average.content.state_dict()
+        model = SequenceModel(
+            transformer=np.frombuffer(copy.deepcopy(self._average.session).to_onnx(), np.uint8),
+            content_tower={name: weights.cpu().numpy().copy() for name, weights in tower.items()},
+            known_terms=self._known_terms,
+            reference=vectors[sample],
+            reference_log_weights=-np.log(chances[sample] * REFERENCE_ITEMS * self._item_count),
+        )
+        return model, vectors
+
+    def _count(self, sequences: Sequence[Ints]) -> None:
+        rows = np.concatenate([np.zeros(0, int), *sequences])
+        self._shares = np.bincount(rows, minlength=self._item_count) / max(len(rows), 1)
+
+    def _train_epoch(self, sequences: Sequence[Ints]) -> None:
+        batches = list(self._batches(sequences))
+        for batch in batches:
+            self._steps += 1
+            self._optimiser.param_groups[0]["lr"] = LEARNING_RATE * min(1, self._steps / 20)
+            self._optimiser.zero_grad()
+            self._loss(self._network, batch, self._random).backward()
+            self._optimiser.step()
+            if self._steps % 4 == 0:
+                self._update_average(rate=min(1.0, 4 / min(len(batches), self._steps / 3)))
+
+    @torch.no_grad()
+    def _update_average(self, rate: float) -> None:
+        for mean, now in zip(self._average.parameters(), self._network.parameters(), strict=True):
+            mean.lerp_(now, rate)
+
+    @torch.no_grad()
+    def _held_out_loss(self, batches: Sequence[Ints]) -> float:
+        same_negatives = np.random.default_rng(0)
+        losses = [self._loss(self._average, batch, same_negatives).item() for batch in batches]
+        return sum(losses) / max(len(losses), 1)
+
+    def _loss(self, network: Network, batch: Ints, random: np.random.Generator) -> Tensor:
+        """Softmax over the batch's own items and some random ones, corrected for that sampling."""
+        real = batch != NO_ITEM
+        pool = np.flatnonzero(self._shares) if SEEN_ONLY else np.arange(self._item_count)
+        rows = np.union1d(batch[real], random.choice(pool, RANDOM_NEGATIVES))
+        expected = real.sum() * self._shares[rows] + RANDOM_NEGATIVES / len(pool)
+        correction = self._tensor(-CORR * np.log(-np.expm1(-expected)).astype(np.float32))
+        places = self._tensor(np.searchsorted(rows, batch))
+        is_target = self._tensor(real[:, 1:])
+        with fast_arithmetic():
+            vectors = network.item_vectors(self._tensor(rows), self._content)
+            queries = network.session(functional.embedding(places[:, :-1], vectors))[is_target]
+            logits = functional.linear(queries, vectors, correction)
+        return functional.cross_entropy(logits.float(), places[:, 1:][is_target])
+
+    def _tensor(self, array: Ints | Floats) -> Tensor:
+        return torch.from_numpy(array).to(self._device)
+
+    def _batches(self, sequences: Sequence[Ints]) -> Iterator[Ints]:
+        """Windows of like length, cut at new places each time, in random order."""
+        windows = [window for sequence in sequences for window in self._windows(sequence)]
+        lengths = np.array([len(window) for window in windows], int)
+        order = np.lexsort((self._random.random(len(windows)), lengths))
+        # A small log needs small batches to get enough steps.
+        size = np.clip((lengths - 1).sum() // 64, 128, BATCH_TARGETS)
+        bounds = np.flatnonzero(np.diff(np.cumsum(lengths[order] - 1) // size)) + 1
+        groups = np.split(order, bounds) if windows else []
+        for index in self._random.permutation(len(groups)):
+            group = groups[index]
+            batch = np.full((len(group), lengths[group].max()), NO_ITEM)
+            for row, member in zip(batch, group, strict=True):
+                row[: lengths[member]] = windows[member]
+            yield batch
+
+    def _windows(self, sequence: Ints) -> list[Ints]:
+        first = 0 if len(sequence) <= WINDOW + 1 else -int(self._random.integers(WINDOW))
+        starts = range(first, len(sequence) - 1, WINDOW)
+        return [sequence[max(start, 0) : start + WINDOW + 1] for start in starts]
+
+
+def _target_count(sequences: Sequence[Ints]) -> int:
+    return sum(len(sequence) - 1 for sequence in sequences)

@@ -1,0 +1,138 @@
+"""The catalogue that requests see: a generation's items, with later changes laid over them."""
+
+import copy
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from r3rec.data.errors import StoreError
+from r3rec.data.text import id_spellings
+from r3rec.signals.arrays import Columns, Floats, Ints, Mask
+from r3rec.stores.encoder import Encoder
+from r3rec.stores.item_table import ItemTable, positions
+
+
+class Catalogue:
+    """Never changed in place. A new item's row comes after the generation's rows."""
+
+    def __init__(self, table: ItemTable, encoder: Encoder) -> None:
+        self.table = table
+        self.encoder = encoder
+        self.ids, self.titles = table.ids, table.titles
+        self.rows = positions(table.ids)
+        self.removed: frozenset[str] = frozenset()
+        self._categories, self._keyphrases = table.categories, table.keyphrases
+        self._phrase_rows = positions(table.phrases)
+        self._idf = dict(zip(table.phrases, table.phrase_idf.tolist(), strict=True))
+        self._later_items: dict[int, Columns] = {}
+        self._later_phrases: dict[str, Floats] = {}
+
+    def changed(self, items: Iterable[ItemTable], removed: frozenset[str]) -> "Catalogue":
+        """With these one-row tables added or put in place of their older selves."""
+        new = copy.copy(self)
+        for name in ("available", "_category_rows", "_later_columns"):
+            vars(new).pop(name, None)
+        new.removed = removed
+        new.rows, new._later_items = dict(self.rows), dict(self._later_items)
+        new._later_phrases = dict(self._later_phrases)
+        lists = [list(old) for old in (self.ids, self.titles, self._categories, self._keyphrases)]
+        new.ids, new.titles, new._categories, new._keyphrases = lists  # type: ignore[assignment]
+        for item in items:
+            row = new.rows.setdefault(item.ids[0], len(new.ids))
+            words = (item.ids, item.titles, item.categories, item.keyphrases)
+            for values, value in zip(lists, words, strict=True):
+                values[row : row + 1] = value
+            new._later_items[row] = item.columns
+            new._later_phrases.update(zip(item.phrases, item.phrase_vectors, strict=True))
+        return new
+
+    def find(self, typed: str) -> str | None:
+        """The stored id that a typed one stands for. It may be a removed item's."""
+        if typed in self.rows:
+            return typed
+        return next(
+            (id for id in id_spellings(typed) if id in self.rows or id in self.removed), None
+        )
+
+    def title(self, item_id: str) -> str:
+        return self.titles[self._row(item_id)]
+
+    def categories(self, item_id: str) -> list[str]:
+        return self._categories[self._row(item_id)]
+
+    def keyphrases(self, item_id: str) -> list[str]:
+        return self._keyphrases[self._row(item_id)]
+
+    def idf(self, phrase: str) -> float:
+        return self._idf.get(phrase) or math.log(len(self.table.ids) + 1)
+
+    def embed(self, phrases: Sequence[str]) -> Floats:
+        """Stored vectors. Only a phrase that the index has never seen wakes the encoder."""
+        known = self._phrase_rows
+        rows = [known[p] if p in known else known.get(p.lower(), -1) for p in phrases]
+        if -1 not in rows:
+            return self.table.phrase_vectors.take(rows, axis=0)
+        return np.array([self._vector(phrase.lower()) for phrase in phrases])
+
+    def take(self, item_ids: Sequence[str]) -> Columns:
+        """The items' columns, and as `row` their place in the counts: -1 for a newer item."""
+        rows = np.array([self._row(item_id) for item_id in item_ids], np.int64)
+        block = {name: all.take(rows, 0, mode="clip") for name, all in self.table.columns.items()}
+        if self._later_items:
+            for place, row in enumerate(rows.tolist()):
+                for name, values in self._later_items.get(row, {}).items():
+                    block[name][place] = values[0]
+        block["row"] = np.where(rows < len(self.table.ids), rows, -1)
+        return block
+
+    def scan(self, score: Callable[[Columns], Floats]) -> Floats:
+        """A score for every row."""
+        scores = self.padded(score(self.table.columns))
+        if self._later_items:
+            scores[list(self._later_items)] = score(self._later_columns)
+        return scores
+
+    def padded(self, scores: Floats) -> Floats:
+        """Scores of the generation's rows, with a zero for each newer item."""
+        return np.concatenate([scores, np.zeros(len(self.ids) - len(scores), scores.dtype)])
+
+    @cached_property
+    def available(self) -> Mask:
+        mask = np.ones(len(self.ids), bool)
+        mask[self.rows_of(self.removed)] = False
+        return mask
+
+    def rows_of(self, item_ids: Iterable[str | None]) -> Ints:
+        return np.array([self.rows[id] for id in item_ids if id in self.rows], np.int64)
+
+    def in_category(self, category: str) -> Ints:
+        """The rows in a category, whatever its letter case."""
+        return self._category_rows.get(category.strip().casefold(), np.zeros(0, np.int64))
+
+    def _row(self, item_id: str) -> int:
+        try:
+            return self.rows[item_id]
+        except KeyError:
+            raise StoreError(f"The index holds no item {item_id!r} now. Ask again.") from None
+
+    def _vector(self, phrase: str) -> Floats:
+        if phrase in self._phrase_rows:
+            return self.table.phrase_vectors[self._phrase_rows[phrase]]
+        stored = self._later_phrases.get(phrase)
+        return self.encoder.encode_one(phrase) if stored is None else stored
+
+    @cached_property
+    def _category_rows(self) -> dict[str, Ints]:
+        members = defaultdict(list)
+        for row, categories in enumerate(self._categories):
+            for category in categories:
+                members[category.casefold()].append(row)
+        return {category: np.array(rows) for category, rows in members.items()}
+
+    @cached_property
+    def _later_columns(self) -> Columns:
+        items = self._later_items.values()
+        return {name: np.concatenate([item[name] for item in items]) for name in self.table.columns}

@@ -1,0 +1,229 @@
+"""The truth of an index, in SQLite: its events and items, and what cannot be derived from them."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from r3rec.data.case import FrozenSlate
+from r3rec.data.errors import StoreError
+from r3rec.data.request import Item
+from r3rec.stores import parts
+from r3rec.stores.item_table import ItemTable
+from r3rec.stores.snapshot import Changes
+
+EventRow = tuple[str, str, float | None, int, int]
+"""A row of a Dataset's events."""
+
+SCHEMA = """
+CREATE TABLE events (
+    user_id TEXT NOT NULL, item_id TEXT NOT NULL, timestamp REAL, polarity INTEGER NOT NULL,
+    key INTEGER NOT NULL, change INTEGER NOT NULL DEFAULT 0, place INTEGER PRIMARY KEY);
+CREATE TABLE items (
+    item_id TEXT NOT NULL UNIQUE, item TEXT NOT NULL, removed INTEGER NOT NULL DEFAULT 0,
+    change INTEGER NOT NULL DEFAULT 0, profile BLOB, place INTEGER PRIMARY KEY);
+CREATE TABLE erased (key INTEGER PRIMARY KEY);
+CREATE TABLE frozen (record TEXT NOT NULL);
+CREATE TABLE calibrations (key TEXT PRIMARY KEY, blend TEXT NOT NULL);
+"""
+INDEXES = """
+CREATE INDEX event_keys ON events (key);
+CREATE INDEX added_events ON events (change) WHERE change > 0;
+CREATE INDEX changed_items ON items (change);
+"""
+EVENT_COLUMNS = "user_id, item_id, timestamp, polarity, key"
+BUSY_SECONDS = 60
+
+
+class FrozenRecord(NamedTuple):
+    """A frozen slate, with what `forget` and `remove` need to find their traces in it."""
+
+    slate: FrozenSlate
+    user_id: str
+    neighbour_ids: list[str]
+    history_ids: list[str]
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """What outlives a generation, beside the events and the items."""
+
+    removed: frozenset[str] = frozenset()
+    erased: frozenset[int] = frozenset()
+    """The keys of forgotten users' events."""
+    calibrations: dict[str, dict[str, float]] = field(default_factory=dict)
+
+
+class Database:
+    """One connection. Whoever shares it between threads must take turns."""
+
+    def __init__(self, path: Path, mode: str = "rw") -> None:
+        self._path = path
+        with self._explained():
+            uri = f"{path.resolve().as_uri()}?mode={mode}"
+            self._db = sqlite3.connect(
+                uri, BUSY_SECONDS, uri=True, isolation_level=None, check_same_thread=False
+            )
+            self._db.execute("PRAGMA synchronous = EXTRA")
+
+    def close(self) -> None:
+        self._db.close()
+
+    @classmethod
+    def create(
+        cls,
+        path: Path,
+        events: Iterable[EventRow],
+        items: Iterable[Item],
+        ledger: Ledger,
+        frozen: Sequence[FrozenRecord],
+    ) -> None:
+        with closing(cls(path, "rwc")) as new, new._explained():
+            # Nothing reads the file before it is whole, and publishing it syncs it.
+            new._db.executescript(f"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; {SCHEMA}")
+            with new.transaction():
+                insert = new._db.executemany
+                insert(f"INSERT INTO events ({EVENT_COLUMNS}) VALUES (?, ?, ?, ?, ?)", events)
+                insert(
+                    "INSERT INTO items (item_id, item, removed) VALUES (?, ?, ?)",
+                    ((i["item_id"], json.dumps(i), i["item_id"] in ledger.removed) for i in items),
+                )
+                # An id stays removed even while the catalogue lacks it.
+                insert(
+                    "INSERT OR IGNORE INTO items (item_id, item, removed) VALUES (?, ?, 1)",
+                    ((id, json.dumps(_bare_item(id))) for id in sorted(ledger.removed)),
+                )
+                insert("INSERT INTO erased VALUES (?)", zip(ledger.erased))
+                insert("INSERT INTO frozen VALUES (?)", zip(map(json.dumps, frozen)))
+                for key, blend in ledger.calibrations.items():
+                    new.put_calibration(key, blend)
+            new._db.executescript(INDEXES)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self._explained(), self._db:
+            self._db.execute("BEGIN")
+            yield
+
+    def check(self) -> None:
+        with self._explained():
+            if (finding := self._rows("PRAGMA quick_check(1)")[0][0]) != "ok":
+                raise sqlite3.DatabaseError(" ".join(finding.split()))
+
+    def version(self) -> int:
+        """Differs from the last call's once another connection has written."""
+        return self._rows("PRAGMA data_version")[0][0]
+
+    def last_change(self) -> int:
+        return self._rows(
+            "SELECT max((SELECT coalesce(max(change), 0) FROM events WHERE change > 0),"
+            " (SELECT coalesce(max(change), 0) FROM items))"
+        )[0][0]
+
+    def changes_since(self, number: int) -> Changes:
+        with self.transaction():
+            events = self._rows(
+                "SELECT user_id, item_id, polarity, timestamp FROM events"
+                " WHERE change > 0 AND change > ? ORDER BY change, place",
+                number,
+            )
+            items = self._rows(
+                "SELECT item_id, removed, profile FROM items"
+                " WHERE change > ? AND (change > 0 OR removed) ORDER BY place",
+                number,
+            )
+            return Changes(
+                self.last_change(),
+                [(event[0], event[1:]) for event in events],
+                [parts.from_bytes(ItemTable, profile) for _, _, profile in items if profile],
+                {item_id: bool(removed) for item_id, removed, _ in items},
+            )
+
+    def events(self) -> list[EventRow]:
+        return self._rows(f"SELECT {EVENT_COLUMNS} FROM events ORDER BY place")
+
+    def items(self) -> list[Item]:
+        return [json.loads(item) for (item,) in self._rows("SELECT item FROM items ORDER BY place")]
+
+    def item(self, item_id: str) -> Item | None:
+        found = self._rows("SELECT item FROM items WHERE item_id = ?", item_id)
+        return json.loads(found[0][0]) if found else None
+
+    def ledger(self) -> Ledger:
+        return Ledger(
+            frozenset(id for (id,) in self._rows("SELECT item_id FROM items WHERE removed")),
+            frozenset(key for (key,) in self._rows("SELECT key FROM erased")),
+            self.calibrations(),
+        )
+
+    def calibrations(self) -> dict[str, dict[str, float]]:
+        return {key: json.loads(blend) for key, blend in self._rows("SELECT * FROM calibrations")}
+
+    def frozen(self) -> list[FrozenRecord]:
+        return [FrozenRecord(*json.loads(row)) for (row,) in self._rows("SELECT * FROM frozen")]
+
+    def totals(self) -> dict[str, int]:
+        queries = {
+            "events": "count(*) FROM events",
+            "users": "count(DISTINCT user_id) FROM events",
+            "items": "count(*) FROM items WHERE NOT removed",
+            "removed_items": "count(*) FROM items WHERE removed",
+            "events_since_fit": "count(*) FROM events WHERE change > 0",
+            "items_since_fit": "count(*) FROM items WHERE profile IS NOT NULL",
+            "frozen_slates": "count(*) FROM frozen",
+        }
+        with self.transaction():
+            return {name: self._rows(f"SELECT {query}")[0][0] for name, query in queries.items()}
+
+    def put_events(self, events: Iterable[EventRow], change: int) -> int:
+        """Store those that are neither held already nor erased, and count them."""
+        return self._db.executemany(
+            f"INSERT INTO events ({EVENT_COLUMNS}, change) SELECT ?, ?, ?, ?, ?, {change:d}"
+            " WHERE NOT EXISTS (SELECT 1 FROM events WHERE key = ?)"
+            " AND NOT EXISTS (SELECT 1 FROM erased WHERE key = ?)",
+            ((*event, event[-1], event[-1]) for event in events),
+        ).rowcount
+
+    def put_item(self, item: Item, profile: ItemTable, change: int) -> None:
+        """A removed item stays removed."""
+        self._db.execute(
+            "INSERT INTO items (item_id, item, profile, change) VALUES (?, ?, ?, ?)"
+            " ON CONFLICT (item_id) DO UPDATE"
+            " SET item = excluded.item, profile = excluded.profile, change = excluded.change",
+            (item["item_id"], json.dumps(item), parts.to_bytes(profile), change),
+        )
+
+    def set_removed(self, item_id: str, removed: bool, change: int) -> None:
+        query = "UPDATE items SET removed = ?, change = ? WHERE item_id = ?"
+        self._db.execute(query, (removed, change, item_id))
+
+    def put_calibration(self, key: str, blend: dict[str, float]) -> None:
+        self._db.execute("REPLACE INTO calibrations VALUES (?, ?)", (key, json.dumps(blend)))
+
+    def _rows(self, query: str, *values: object) -> list[Any]:
+        try:
+            return self._db.execute(query, values).fetchall()
+        except sqlite3.Error as error:
+            raise self._error(error) from error
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.Error as error:
+            raise self._error(error) from error
+
+    def _error(self, error: sqlite3.Error) -> StoreError:
+        if isinstance(error, sqlite3.OperationalError) and self._path.exists():
+            return StoreError(f"Cannot use {self._path}: {error}. Nothing was changed.")
+        return StoreError(
+            f"{self._path} is damaged or missing ({error}). Restore the index from a backup, "
+            "or build it again with --replace."
+        )
+
+
+def _bare_item(item_id: str) -> Item:
+    return {"item_id": item_id, "title": item_id, "categories": [], "description": ""}

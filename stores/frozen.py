@@ -1,0 +1,27 @@
+"""Taking items and users out of the frozen slates."""
+
+from collections.abc import Sequence, Set
+
+from r3rec.stores.database import FrozenRecord
+
+
+def without_items(records: Sequence[FrozenRecord], removed: Set[str]) -> list[FrozenRecord]:
+    """A slate whose evidence rests on a removed item goes. Others lose it as a candidate."""
+    kept = [r for r in records if removed.isdisjoint([r.slate["target"], *r.history_ids])]
+    for record in kept:
+        case = record.slate["case"]
+        case["candidates"] = [c for c in case["candidates"] if c["item_id"] not in removed]
+    return kept
+
+
+def without_users(records: Sequence[FrozenRecord], user_ids: Set[str]) -> list[FrozenRecord]:
+    """Their own slates go, and so do their sketches in other users' slates."""
+    kept = []
+    for record in records:
+        if record.user_id not in user_ids:
+            case = record.slate["case"]
+            neighbours = zip(record.neighbour_ids, case["sketches"], strict=True)
+            others = {user: sketch for user, sketch in neighbours if user not in user_ids}
+            case["sketches"] = list(others.values())
+            kept.append(record._replace(neighbour_ids=list(others)))
+    return kept

@@ -1,0 +1,134 @@
+"""The files of one generation: writing them once, and opening them as a snapshot."""
+
+import secrets
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from r3rec.data.errors import StoreError
+from r3rec.data.polarity import PolarityRule
+from r3rec.data.settings import Settings
+from r3rec.signals.behaviour import CoOccurrence
+from r3rec.stores import folder as folders
+from r3rec.stores import parts
+from r3rec.stores.catalogue import Catalogue
+from r3rec.stores.database import Database, FrozenRecord, Ledger
+from r3rec.stores.dense import ChromaView, DenseView, drop_collections
+from r3rec.stores.encoder import Encoder
+from r3rec.stores.event_log import EventLog, Histories
+from r3rec.stores.item_table import ItemTable
+from r3rec.stores.manifest import Fit, Manifest, checksum
+from r3rec.stores.memory import UserMemory
+from r3rec.stores.profiler import Corpus
+from r3rec.stores.sketches import Sketches
+from r3rec.stores.snapshot import Models, Snapshot
+
+if TYPE_CHECKING:
+    from r3rec.data.dataset import Dataset
+
+DATABASE = "truth.sqlite"
+
+
+@dataclass(frozen=True)
+class Derived:
+    """All that is worked out from the events and the items."""
+
+    items: ItemTable
+    corpus: Corpus
+    histories: Histories
+    sketches: Sketches
+    counts: CoOccurrence
+    models: Models
+
+    def snapshot(
+        self, settings: Settings, rule: PolarityRule, dense: DenseView, generation: str = ""
+    ) -> Snapshot:
+        catalogue = Catalogue(self.items, Encoder(settings.encoder))
+        log = EventLog(self.histories, self.items.ids)
+        memory = UserMemory(self.sketches, dense)
+        return Snapshot(
+            settings,
+            rule,
+            catalogue,
+            self.corpus,
+            log,
+            memory,
+            self.counts,
+            self.models,
+            generation,
+        )
+
+
+@dataclass(frozen=True)
+class Truth:
+    dataset: "Dataset"
+    settings: Settings
+    rule: PolarityRule
+    ledger: Ledger
+
+
+def write_generation(
+    folder: Path,
+    truth: Truth,
+    derived: Derived,
+    frozen: Sequence[FrozenRecord],
+    fit: Fit,
+    chroma_url: str | None,
+) -> None:
+    """The caller holds the folder's lock."""
+    with folders.drafting(folder) as path:
+        events, items = truth.dataset.events.iter_rows(), truth.dataset.items.iter_rows(named=True)
+        Database.create(path / DATABASE, events, items, truth.ledger, frozen)  # type: ignore[arg-type]
+        parts.save(derived, path / "derived")
+        family = _collection_family(folder)
+        collection = f"{family}.{path.name}"
+        ChromaView(chroma_url or path / "chroma", collection, derived.sketches.vectors).close()
+        # SQLite files change in use, Chroma's whenever it is opened. They check themselves.
+        fixed = [
+            file for file in path.glob("*/**/*") if file.is_file() and "sqlite" not in file.name
+        ]
+        manifest = Manifest(
+            generation=path.name,
+            settings=truth.settings,
+            rule=truth.rule,
+            memory="server" if chroma_url else "embedded",
+            collection=collection,
+            fit=fit,
+            checksums={file.relative_to(path).as_posix(): checksum(file) for file in sorted(fixed)},
+        )
+        folders.publish(folder, manifest)
+    if chroma_url:
+        drop_collections(chroma_url, f"{family}.", keep=collection)
+
+
+def open_generation(folder: Path, manifest: Manifest, chroma_url: str | None) -> Snapshot:
+    path = folder / manifest.generation
+    manifest.verify(folder)
+    derived = parts.load(Derived, path / "derived")
+    dense = ChromaView(server_of(manifest, chroma_url) or path / "chroma", manifest.collection)
+    if dense.size != len(derived.sketches.vectors):
+        raise StoreError(f"The user memory of {folder} is incomplete. `r3rec refit` restores it.")
+    return derived.snapshot(manifest.settings, manifest.rule, dense, manifest.generation)
+
+
+def stored_items(folder: Path, manifest: Manifest) -> ItemTable:
+    manifest.verify(folder)
+    return parts.load(Derived, folder / manifest.generation / "derived").items
+
+
+def server_of(manifest: Manifest, chroma_url: str | None) -> str | None:
+    """The URL of the index's Chroma server, which the index itself never holds."""
+    if manifest.memory == "server" and not chroma_url:
+        raise StoreError(
+            "This index keeps its user memory on a Chroma server. Name it in R3REC_CHROMA_URL."
+        )
+    return chroma_url if manifest.memory == "server" else None
+
+
+def _collection_family(folder: Path) -> str:
+    """The name that all generations of one index share on a server."""
+    with suppress(StoreError):
+        return Manifest.read(folder).collection.partition(".")[0]
+    return f"r3rec-{secrets.token_hex(8)}"

@@ -1,0 +1,100 @@
+"""Users' sketches, in both views (§2.3)."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from r3rec.data.settings import Settings
+from r3rec.signals.arrays import Floats, Ints
+from r3rec.signals.intent import top_intents
+from r3rec.signals.neighbours import Sketch
+from r3rec.signals.polarity import mine_polarity
+from r3rec.signals.sparse import SparseRows
+from r3rec.signals.timeline import Past, aged, split_by_polarity
+from r3rec.stores.bm25 import BM25Index
+from r3rec.stores.catalogue import Catalogue
+
+LIKED_ITEMS = 50
+
+
+class Entry(NamedTuple):
+    user_id: str
+    text: str
+    vector: Floats
+    terms: list[str]
+    liked: list[int]
+    """Catalogue rows, oldest first."""
+
+
+def sketch_user(
+    user_id: str, history: Sequence[Past], catalogue: Catalogue, settings: Settings
+) -> Entry | None:
+    """None for a user who has chosen nothing, and so has nothing to pass on."""
+    history = history[-settings.history_limit :]
+    chosen, _ = split_by_polarity(history)
+    if not chosen:
+        return None
+    events = aged(history, settings)
+    sketch = Sketch.of(
+        top_intents(events, catalogue.categories, settings),
+        mine_polarity(events, catalogue.keyphrases, catalogue.idf, settings),
+    )
+    still_liked = set(chosen)
+    liked = [item for item, polarity, _ in history if polarity > 0 and item in still_liked]
+    rows = [catalogue.rows[item] for item in dict.fromkeys(liked[-LIKED_ITEMS:])]
+    vector = sketch.dense_view(catalogue.embed)
+    return Entry(user_id, sketch.text(), vector, sketch.sparse_view(chosen), rows)
+
+
+@dataclass(frozen=True)
+class Sketches:
+    """Users who share a sketch share one vector: copies would wreck Chroma's recall."""
+
+    user_ids: list[str]
+    sketch_rows: Ints
+    liked: SparseRows
+    sparse: BM25Index
+    texts: list[str]
+    vectors: Floats
+    holders: SparseRows
+    """Sketches × users."""
+
+    @classmethod
+    def of(cls, entries: Sequence[Entry], width: int, beside: BM25Index | None = None) -> Self:
+        distinct: dict[tuple[str, int], int] = {}
+        keys = ((entry.text, hash(entry.vector.tobytes())) for entry in entries)
+        sketch_rows = np.array([distinct.setdefault(key, len(distinct)) for key in keys], np.int64)
+        firsts = np.unique(sketch_rows, return_index=True)[1]
+        users = np.arange(len(entries))
+        liked = [row for entry in entries for row in entry.liked]
+        likers = np.repeat(users, [len(entry.liked) for entry in entries])
+        return cls(
+            user_ids=[entry.user_id for entry in entries],
+            sketch_rows=sketch_rows,
+            liked=SparseRows.from_entries(likers, liked, np.ones(len(liked)), (len(entries), 0)),
+            sparse=BM25Index.of([entry.terms for entry in entries], beside),
+            texts=[text for text, _ in distinct],
+            vectors=np.array([entries[i].vector for i in firsts], np.float32).reshape(-1, width),
+            holders=SparseRows.from_entries(
+                sketch_rows, users, np.ones(len(users)), (len(distinct), len(users))
+            ),
+        )
+
+    @classmethod
+    def of_users(
+        cls,
+        user_ids: Sequence[str],
+        history_of: Callable[[str], list[Past]],
+        catalogue: Catalogue,
+        settings: Settings,
+        report: Callable[[float], None],
+    ) -> Self:
+        entries = []
+        for done, user_id in enumerate(user_ids):
+            if entry := sketch_user(user_id, history_of(user_id), catalogue, settings):
+                entries.append(entry)
+            if done % 1000 == 0:
+                report(done / len(user_ids))
+        return cls.of(entries, catalogue.table.phrase_vectors.shape[1])
