@@ -24,6 +24,9 @@ def real_data():
 @pytest.fixture(scope="session")
 def sample_index(tmp_path_factory):
     """An index of the bundled sample. Copy it before writing to it."""
+    if built := os.environ.get("R3REC_SAMPLE_INDEX"):  # saves the build while developing
+        return Path(built)
+
     from r3rec import Recommender
     from r3rec.data.sample import sample_events, sample_items
 
