@@ -1,6 +1,7 @@
 """Catalogue tables, merged into one entry for each item."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -71,6 +72,16 @@ def category_lists(cells: pl.Series) -> Iterator[list[str]]:
             for cell, names in lists.items():
                 lists[cell] = clean_categories([p for n in names for p in _split(n, separator)])
     return (lists.get(cell, []) for cell in cells)
+
+
+def in_one_spelling(lists: list[list[str]]) -> Iterator[list[str]]:
+    """`DRAMA` and `Drama.` become `Drama`, or whichever is the most frequent."""
+    usual: dict[str, str] = {}
+    spelling = {
+        name: usual.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+        for name, _ in Counter(name for names in lists for name in names).most_common()
+    }
+    return (list(dict.fromkeys(spelling[name] for name in names)) for names in lists)
 
 
 def _split(name: str, separator: str) -> list[str]:

@@ -14,7 +14,7 @@ from r3rec.data.reading.event_text import item_texts
 from r3rec.data.reading.events import Log, read_log
 from r3rec.data.reading.feedback import rule_for
 from r3rec.data.reading.item_columns import holds_items
-from r3rec.data.reading.items import Entry, category_lists, read_catalogue
+from r3rec.data.reading.items import Entry, category_lists, in_one_spelling, read_catalogue
 from r3rec.data.reading.names import matching, plain
 from r3rec.data.reading.options import ReadOptions
 from r3rec.data.reading.sources import Sources
@@ -135,7 +135,8 @@ def _item_frame(
     titles += [entry.title or id for id, entry in mentioned.items()]
     entries = [*catalogue.values(), *mentioned.values()]
     # No cleaned name holds a "|", and splitting is far faster than building lists.
-    joined = pl.Series(["|".join(entry.categories) for entry in entries], dtype=pl.String)
+    lists = in_one_spelling([entry.categories for entry in entries])
+    joined = pl.Series(["|".join(names) for names in lists], dtype=pl.String)
     columns = {
         "item_id": [*catalogue, *mentioned],
         "title": titles,

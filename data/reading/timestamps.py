@@ -34,8 +34,8 @@ def read_times(rows: pl.DataFrame, origins: Origins, day_first: bool | None) -> 
 
 def _from_numbers(rows: pl.DataFrame, origins: Origins) -> pl.Series:
     text = rows["timestamp"]
-    if text.str.contains(r"^[\d,. ']+$").any() and text.str.contains(r"[, ']|\..*\.").any():
-        grouped = text.str.contains(r"^\d{1,3}(?:[,. ']\d{3}){2,}$")
+    if text.str.contains(r"^[\d,.\s']+$").any() and text.str.contains(r"[,\s']|\..*\.").any():
+        grouped = text.str.contains(r"^\d{1,3}(?:[,.\s']\d{3}){2,}$")
         text = text.str.replace_all(r"\D", "").zip_with(grouped, text.str.replace(",", "."))
     count = pl.col("count")
     counts = rows.select("file", "row", "timestamp", count=text.cast(pl.Float64, strict=False))

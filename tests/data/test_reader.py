@@ -96,6 +96,11 @@ def test_text_without_spaces_is_text(read):
     assert items["description"][0] == "容量2升的电热水壶"
 
 
+def test_a_category_has_one_spelling(read):
+    items = read(items="id,title,genres\na,A,DRAMA.\nb,B,Drama\nc,C,Drama\n").dataset.items
+    assert items["categories"].to_list() == [["Drama"]] * 3
+
+
 def test_commas_separate_categories_only_where_the_column_shows_it(read):
     def categories(*cells):
         rows = "".join(f'{n},Thing,"{cell}"\n' for n, cell in enumerate(cells))

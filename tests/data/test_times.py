@@ -70,6 +70,10 @@ def test_another_row_or_the_option_settles_day_and_month():
     assert column("01/02/2024", day_first=False) == [january]
 
 
+def test_thousands_separators():
+    assert column("1,711,377,000", "1\xa0711\xa0377\xa0000") == [MOMENT] * 2
+
+
 def test_counters_stay_counters():
     assert column(1, 45_000, 20_240_325, None) == [1, 45_000, 20_240_325, None]
 
