@@ -1,0 +1,142 @@
+"""A report as tables, as an HTML page and as JSON."""
+
+import json
+from pathlib import Path
+
+from markupsafe import Markup
+
+from r3rec.evals.assessment import Report
+from r3rec.evals.pages import render_page
+from r3rec.evals.plots import bar_plot, line_plot, reliability_plot
+from r3rec.evals.summary import HEADLINE, KEY_METRIC, METRICS
+from r3rec.evals.tables import Table, difference_cell, estimate_cell, print_table
+from r3rec.evals.trials import View
+
+HEADINGS: dict[View, str] = {"slate": "Slates of 20", "catalogue": "Whole catalogue"}
+PUBLISHED = "The paper (quoted, not rerun)"
+NO_FIGURE = "–"
+VERDICT_COLUMNS = {
+    "share_of_slate_items": "Share of slate items",
+    "share_of_targets": "Share of targets",
+    "target_rate": "How often it is the target",
+    "share_of_catalogue_top": "Share of catalogue top 10s",
+}
+
+
+def write_report(report: Report, folder: Path, name: str) -> tuple[Path, Path]:
+    """Write NAME.json and NAME.html, and return their paths."""
+    folder.mkdir(parents=True, exist_ok=True)
+    data, page = folder / f"{name}.json", folder / f"{name}.html"
+    data.write_text(json.dumps(report, ensure_ascii=False, allow_nan=False), encoding="utf-8")
+    page.write_text(report_page(report), encoding="utf-8")
+    return data, page
+
+
+def print_report(report: Report) -> None:
+    print("\n".join([report["title"], overview(report), *report["notes"]]), end="\n\n")
+    for view in HEADINGS:
+        print_table(metric_table(report, view))
+    print_table(_group_digest(report))
+    print_table(verdict_table(report))
+
+
+def report_page(report: Report) -> str:
+    sections = [
+        {
+            "heading": heading,
+            "metrics": metric_table(report, view),
+            "plots": _plots(report, view),
+            "details": [lead_table(report, view), group_table(report, view)],
+        }
+        for view, heading in HEADINGS.items()
+    ]
+    return render_page(
+        "report.html.jinja",
+        title=report["title"],
+        report=report,
+        overview=overview(report),
+        sections=sections,
+        verdicts=verdict_table(report),
+        reliability=reliability_plot({HEADLINE: report["calibration"]["reliability"]}),
+    )
+
+
+def overview(report: Report) -> str:
+    return (
+        "{trials:,} trials from {sessions:,} users or sessions. Trained on {training_events:,} "
+        "events and {items:,} items in {seconds:.0f} s, with {peak_megabytes:,.0f} MB at the peak."
+    ).format(**report["data"], **report["build"])
+
+
+def metric_table(report: Report, view: View) -> Table:
+    rows = [
+        [name, *map(estimate_cell, figures.values())]
+        for name, figures in report["views"][view]["metrics"].items()
+    ]
+    if view == "slate" and (quoted := report.get("published")):
+        cells = (f"{quoted[name]:.3f}" if name in quoted else NO_FIGURE for name in METRICS[view])
+        rows.append([PUBLISHED, *cells])
+    note = "95% intervals, clustered by user or session. A tie counts as the mean over its orders."
+    return Table(f"{HEADINGS[view]}: accuracy", ["System", *METRICS[view]], rows, note)
+
+
+def lead_table(report: Report, view: View) -> Table:
+    shown = list(dict.fromkeys([KEY_METRIC[view], "HR@10"]))
+    rows = [
+        [name, *(difference_cell(lead[metric]) for metric in shown)]
+        for name, lead in report["views"][view]["lead"].items()
+    ]
+    note = "Paired tests on the same trials. Each p is two-sided and not adjusted for the others."
+    return Table(f"{HEADINGS[view]}: the lead of {HEADLINE}", ["Over", *shown], rows, note)
+
+
+def group_table(report: Report, view: View) -> Table:
+    summary = report["views"][view]
+    groups = summary["groups"]
+    columns = [f"{label}\n{group['trials']:,} trials" for label, group in groups.items()]
+    rows = [
+        [name, *(estimate_cell(group["systems"][name]) for group in groups.values())]
+        for name in summary["metrics"]
+    ]
+    title = f"{HEADINGS[view]}: {KEY_METRIC[view]} by history length and by kind of target"
+    return Table(title, ["System", *columns], rows, "A cold target has no training event.")
+
+
+def _group_digest(report: Report) -> Table:
+    """Both views' groups, narrow enough for a terminal: r3rec's figures only."""
+    slate, catalogue = (report["views"][view]["groups"] for view in HEADINGS)
+    rows = [
+        [label, f"{group['trials']:,}"]
+        + [estimate_cell(groups[label]["systems"][HEADLINE]) for groups in (slate, catalogue)]
+        for label, group in slate.items()
+    ]
+    columns = ["", "Trials", *(f"{view.title()} {metric}" for view, metric in KEY_METRIC.items())]
+    return Table(f"{HEADLINE} by history length and by kind of target", columns, rows)
+
+
+def verdict_table(report: Report) -> Table:
+    calibration = report["calibration"]
+    rows = [
+        [verdict, *(_percent(shares[key]) for key in VERDICT_COLUMNS)]
+        for verdict, shares in calibration["verdicts"].items()
+    ]
+    title = "Verdicts (Brier score {brier:.4f}; a constant 0.05 scores {brier_of_constant:.4f})"
+    return Table(title.format(**calibration), ["Verdict", *VERDICT_COLUMNS.values()], rows)
+
+
+def _percent(share: float | None) -> str:
+    return NO_FIGURE if share is None else f"{share:.1%}"
+
+
+def _plots(report: Report, view: View) -> list[Markup]:
+    summary, metric = report["views"][view], KEY_METRIC[view]
+    plots = [bar_plot({name: row[metric] for name, row in summary["metrics"].items()}, metric)]
+    lengths = {
+        label.removeprefix("History "): group["systems"]
+        for label, group in summary["groups"].items()
+        if label.startswith("History ")
+    }
+    if len(lengths) > 1:
+        lines = {name: [s[name]["mean"] for s in lengths.values()] for name in summary["metrics"]}
+        plots.append(line_plot(list(lengths), lines, "History length", metric))
+    return plots
