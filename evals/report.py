@@ -16,10 +16,10 @@ HEADINGS: dict[View, str] = {"slate": "Slates of 20", "catalogue": "Whole catalo
 PUBLISHED = "The paper (quoted, not rerun)"
 NO_FIGURE = "–"
 VERDICT_COLUMNS = {
-    "share_of_slate_items": "Share of slate items",
-    "share_of_targets": "Share of targets",
-    "target_rate": "How often it is the target",
-    "share_of_catalogue_top": "Share of catalogue top 10s",
+    "share_of_slate_items": "Of slate items",
+    "share_of_targets": "Of targets",
+    "target_rate": "Is the target",
+    "share_of_catalogue_top": "Of catalogue top 10s",
 }
 
 
@@ -121,7 +121,8 @@ def verdict_table(report: Report) -> Table:
         for verdict, shares in calibration["verdicts"].items()
     ]
     title = "Verdicts (Brier score {brier:.4f}; a constant 0.05 scores {brier_of_constant:.4f})"
-    return Table(title.format(**calibration), ["Verdict", *VERDICT_COLUMNS.values()], rows)
+    note = "“Is the target” is how often a slate item with that verdict was the true next item."
+    return Table(title.format(**calibration), ["Verdict", *VERDICT_COLUMNS.values()], rows, note)
 
 
 def _percent(share: float | None) -> str:

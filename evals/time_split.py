@@ -36,6 +36,7 @@ def split_by_time(
     rng = np.random.default_rng(seed)
     targets = _choose_targets(events[cut:], max_trials, rng)
     catalogue = dataset.items["item_id"].to_list()
+    users_repeat = _users_repeat(events[:cut], len(catalogue))
     logs = events.join(targets, on="user_id", how="semi").sort("row")
     trials = []
     for cluster, (user, log) in enumerate(logs.group_by("user_id", maintain_order=True)):
@@ -43,7 +44,8 @@ def split_by_time(
         stored = int((log["row"] < cut).sum())
         for position in log.filter(pl.col("row").is_in(targets["row"].implode()))["position"]:
             target = history[position]["item_id"]
-            slate = _slate(target, catalogue, rng)
+            avoided = set() if users_repeat else {past["item_id"] for past in history[:position]}
+            slate = _slate(target, catalogue, avoided, rng)
             trials.append(Trial(history[:position], slate, target, cluster, seed, user[0], stored))
     training = Dataset(events[:cut].drop("row", "position"), dataset.items)
     return TimeSplit(training, trials, cut_time)
@@ -90,9 +92,25 @@ def _event(item_id: str, timestamp: float | None, polarity: int) -> Event:
     return {"item_id": item_id, "timestamp": timestamp, "event": EVENT_NAMES[polarity]}
 
 
-def _slate(target: str, catalogue: list[str], rng: np.random.Generator) -> list[str]:
-    """Seen items may be drawn too: otherwise a repeat could only be the target."""
-    drawn = (catalogue[row] for row in rng.choice(len(catalogue), SLATE_SIZE, replace=False))
+def _users_repeat(events: pl.DataFrame, catalogue_size: int) -> bool:
+    """Whether users come back to an item more often than random picks would.
+
+    If so, seen items must be among a slate's rivals, or a repeat could only be the target. If
+    not, they must stay out, or every scorer by similarity would lose to the history's own items.
+    """
+    is_new = pl.struct("user_id", "item_id").is_first_distinct()
+    marked = events.with_columns(new=is_new.cast(pl.Int64))
+    chosen = marked.with_columns(seen=pl.col("new").cum_sum().over("user_id") - pl.col("new"))
+    new, seen = chosen.filter(pl.col("polarity") > 0).select("new", "seen").to_numpy().T
+    return bool((1 - new).sum() > seen.sum() / catalogue_size)
+
+
+def _slate(
+    target: str, catalogue: list[str], avoided: set[str], rng: np.random.Generator
+) -> list[str]:
+    """An avoided item is drawn only where the catalogue has too few others."""
+    rows = rng.choice(len(catalogue), min(SLATE_SIZE + len(avoided), len(catalogue)), replace=False)
+    drawn = sorted((catalogue[row] for row in rows), key=avoided.__contains__)
     slate = [item for item in drawn if item != target][: SLATE_SIZE - 1]
     slate.insert(int(rng.integers(SLATE_SIZE)), target)
     return slate

@@ -55,6 +55,14 @@ def test_a_request_adds_to_the_stored_user_only_what_came_after_the_cut():
     assert "user_id" not in new.request("slate")
 
 
+@pytest.mark.parametrize(("items", "repeats"), [(100, False), (10, True)])
+def test_seen_items_are_rivals_only_where_users_repeat(items, repeats):
+    rows = [("a", time, 1) for time in range(50)]
+    dataset = Dataset(dataset_of(rows, items).events, dataset_of(rows, 100).items)
+    trials = split_by_time(dataset).trials
+    assert any(({*t.candidates} - {t.target}) & {*t.seen} for t in trials) == repeats
+
+
 def test_a_log_without_times_is_cut_in_file_order():
     split = split_by_time(dataset_of([("a", None, 1)] * 10))
     assert split.cut_time is None

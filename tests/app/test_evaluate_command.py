@@ -1,0 +1,111 @@
+import json
+import re
+import shutil
+
+import numpy as np
+import pytest
+from po4isr_double import write_benchmark
+
+from r3rec import Recommender
+from r3rec.cli import main
+from r3rec.evals.peer import export_splits
+from r3rec.evals.po4isr import load_benchmark
+
+
+def run(*arguments):
+    with pytest.raises(SystemExit) as stop:
+        main([str(argument) for argument in arguments])
+    return stop.value.code
+
+
+def benchmark(folder, out, *options, index=None):
+    index = index or folder / "index"
+    return run("benchmark", "games", "--data", folder, "--index", index, "--out", out, *options)
+
+
+def read(path):
+    return json.loads(path.read_text(encoding="utf-8"))
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """An invented benchmark, with its kept index and its report on the test slates."""
+    folder = write_benchmark(tmp_path_factory.mktemp("benchmark"))
+    assert benchmark(folder, folder, "--min-hr1", 0.3) == 0
+    return folder
+
+
+def test_the_report_pools_the_seeds_and_its_figures_follow_from_its_trials(folder):
+    report = read(folder / "games-test.json")
+    slate, catalogue = report["views"].values()
+    assert (len(slate["trials"]), len(catalogue["trials"])) == (100, 20)
+    assert report["data"]["sessions"] == 20
+    assert list(slate["metrics"])[:2] == ["r3rec", "The paper's signals alone"]
+    for name, figures in slate["metrics"].items():
+        places = [trial["ranks"][name] for trial in slate["trials"]]
+        hits = [(first == 1) / last for first, last in places]
+        assert figures["HR@1"]["mean"] == pytest.approx(np.mean(hits))
+    assert slate["lead"]["Popularity"]["HR@1"]["low"] > 0
+    assert slate["metrics"]["r3rec"] != slate["metrics"]["The paper's signals alone"]
+    assert report["calibration"]["brier"] < report["calibration"]["brier_of_constant"]
+    assert report["build"]["peak_megabytes"] > 50
+    assert "quoted, not rerun" in (folder / "games-test.html").read_text(encoding="utf-8")
+
+
+def test_a_kept_index_is_used_again_beside_a_peer(folder, tmp_path, capsys):
+    digest = read(export_splits(load_benchmark("games", folder), tmp_path))["digest"]
+    ranks = {"validation": {"slate": [[0, 19]] * 12, "catalogue": [[10, 0]] * 12}}
+    system = {"name": "Constant", "chosen": {}, "tried": [{}], "ranks": ranks}
+    (tmp_path / "games.ranks.json").write_text(json.dumps({"digest": digest, "systems": [system]}))
+    assert benchmark(folder, tmp_path, "--split", "validation", "--peer", tmp_path) == 0
+    report = read(tmp_path / "games-validation.json")
+    assert report["build"] == read(folder / "games-test.json")["build"]
+    assert "published" not in report
+    assert re.search(r"Constant +0\.050 +0\.250 +0\.500", capsys.readouterr().out)
+
+
+def test_a_missed_floor_fails_after_the_report_is_written(folder, tmp_path, capsys):
+    data = shutil.copytree(folder / "po4isr", tmp_path / "po4isr") / "Dataset/games/ID"
+    slates = np.load(data / "valid_candidate.npy")
+    unrelated = [[int(slate[0]) % 60 + 1, int(slate[1])] for slate in slates]
+    np.save(data / "valid.npy", unrelated)
+    options = "--split", "validation", "--min-hr1", 0.9
+    assert benchmark(tmp_path, tmp_path, *options, index=folder / "index") == 1
+    assert re.search(r"gate failed: HR@1 is 0\.\d+, below 0\.9", capsys.readouterr().err)
+    assert (tmp_path / "games-validation.html").exists()
+
+
+def test_an_index_with_other_settings_data_or_later_events_is_refused(folder, tmp_path, capsys):
+    assert benchmark(folder, tmp_path, "--set", "history_limit=7") == 1
+    assert "built with history_limit=100" in capsys.readouterr().err
+    other = write_benchmark(tmp_path / "other", train=[[1, 2, 3]])
+    assert benchmark(other, tmp_path, index=folder / "index") == 1
+    assert "not built from this benchmark" in capsys.readouterr().err
+    changed = shutil.copytree(folder / "index", tmp_path / "changed")
+    Recommender.open(changed).add(events=[{"user_id": "new", "item_id": "1"}])
+    assert benchmark(folder, tmp_path, index=changed) == 1
+    assert "has changed since" in capsys.readouterr().err
+
+
+def test_a_small_log_is_evaluated_and_its_text_stays_text(tmp_path, capsys):
+    items = [f"i{n},Mug <x{n}> & $ale" for n in range(25)]
+    events = [f"u{n % 5},i{n * 7 % 24},{1_700_000_000 + n * 3600},{5 - n % 4}" for n in range(40)]
+    events.append("u0,i24,1800000000,5")
+    (tmp_path / "items.csv").write_text("\n".join(["item_id,title", *items]))
+    (tmp_path / "events.csv").write_text("\n".join(["user_id,item_id,timestamp,rating", *events]))
+    files = "--events", tmp_path / "events.csv", "--items", tmp_path / "items.csv"
+    assert run("evaluate", *files, "--out", tmp_path / "out") == 0
+    assert "these figures are rough" in capsys.readouterr().out
+    groups = read(tmp_path / "out/evaluation.json")["views"]["slate"]["groups"]
+    assert (groups["Warm target"]["trials"], groups["Cold target"]["trials"]) == (3, 1)
+    page = (tmp_path / "out/evaluation.html").read_text(encoding="utf-8")
+    assert "Mug &lt;x" in page and "<x" not in page
+    assert "<svg" in page and not re.search(r'(src|href)="(?!#)', page)
+
+
+def test_a_report_folder_that_is_a_file_stops_the_run_before_the_build(tmp_path, capsys):
+    write_benchmark(tmp_path)
+    (tmp_path / "taken").touch()
+    assert benchmark(tmp_path, tmp_path / "taken") == 1
+    assert "Cannot write the report" in capsys.readouterr().err
+    assert not (tmp_path / "index").exists()
