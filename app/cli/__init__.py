@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from r3rec.cli import calibrate, demo, evaluate, indexing, prompts, recommend, studies
+from r3rec.cli import calibrate, demo, evaluate, indexing, prompts, recommend, study
 from r3rec.data.errors import R3RecError
 
 MANY_VALUED = frozenset(
@@ -32,8 +32,7 @@ for command in (
     indexing.info,
     evaluate.evaluate,
     evaluate.benchmark,
-    studies.study,
-    studies.speed,
+    study.study,
     calibrate.calibrate,
 ):
     app.command()(command)

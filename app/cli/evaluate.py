@@ -46,7 +46,7 @@ def evaluate(
     read = read_dataset(events, items or None, options)
     for note in read.notes:
         say(note)
-    _check_writable(out)
+    check_writable(out)
     with progress_bars() as progress:
         report = evaluation.evaluate(read.dataset, settings, test_share, max_trials, progress)
     _publish(report, out, "evaluation")
@@ -75,14 +75,14 @@ def benchmark(
 
     settings = settings_from(changes)
     loaded = load_benchmark(name.value, data)
-    _check_writable(out)
+    check_writable(out)
     with progress_bars() as progress:
         report = run_benchmark(loaded, split.value, settings, index, peer, progress)
     _publish(report, out, f"{name.value}-{split.value}")
     _gate(report, {"HR@1": min_hr1, "HR@5": min_hr5, "HR@10": min_hr10})
 
 
-def _check_writable(folder: Path) -> None:
+def check_writable(folder: Path) -> None:
     """Before the build, which may take minutes."""
     from r3rec.data.errors import InputError
 

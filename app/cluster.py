@@ -1,0 +1,65 @@
+"""Batch recommendation on a Ray cluster whose nodes all see the index at the same path."""
+
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from r3rec.data.errors import InputError, R3RecError, StoreError
+from r3rec.data.result import Failure, Result
+from r3rec.recommender import Recommender
+from r3rec.stores.index import Index
+
+CHUNK = 256
+RETRIES = 5
+
+
+def stream_on_ray(address: str, index: Path, requests: Iterable[Any]) -> Iterator[Result | Failure]:
+    """The answers of a local run, in order. Ray runs a lost worker's requests again elsewhere."""
+    located = Index(index)
+    located.manifest()
+    ray = _connect(address)
+    task = ray.remote(max_retries=RETRIES)(_answer)
+    waiting = iter(requests)
+    running: deque[Any] = deque()
+    try:
+        in_flight = 2 * max(int(ray.cluster_resources().get("CPU", 1)), 1)
+        while True:
+            while len(running) < in_flight and (chunk := list(islice(waiting, CHUNK))):
+                running.append(task.remote(located.folder, located.chroma_url, chunk))
+            if not running:
+                return
+            yield from ray.get(running.popleft())
+    except ray.exceptions.RayError as error:
+        cause = str(getattr(error, "cause", error)).partition("\n")[0]
+        raise StoreError(f"The Ray cluster could not answer: {cause}") from error
+    finally:
+        ray.shutdown()
+
+
+def _connect(address: str) -> Any:
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    # Ray's own default is to keep knocking at a dead address for many minutes.
+    os.environ.setdefault("RAY_py_gcs_connect_timeout_s", "5")  # noqa: SIM112
+    os.environ.setdefault("RAY_NUM_REDIS_GET_RETRIES", "1")
+    try:
+        import ray
+    except ImportError:
+        raise InputError("--ray needs the `ray` extra: pip install '.[ray]'") from None
+    try:
+        ray.init(address, log_to_driver=False, logging_level="ERROR")
+    except (ConnectionError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
+        raise R3RecError(f"Cannot reach a Ray cluster at {address}.") from error
+    return ray
+
+
+def _answer(index: Path, chroma_url: str | None, requests: list[Any]) -> list[Result | Failure]:
+    return _opened(index, chroma_url).recommend_many(requests)
+
+
+@cache
+def _opened(index: Path, chroma_url: str | None) -> Recommender:
+    return Recommender.open(index, chroma_url=chroma_url)

@@ -1,0 +1,130 @@
+"""The paper's ablation (Fig. 3) and sweeps (Fig. 4). The judges are fitted anew for each variant."""
+
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypedDict, get_args
+
+from r3rec.data.dataset import Dataset
+from r3rec.data.polarity import PolarityRule
+from r3rec.data.settings import Module, Settings
+from r3rec.evals.pages import render_page
+from r3rec.evals.plots import bar_plot
+from r3rec.evals.scoring import score_trials
+from r3rec.evals.significance import Difference, Estimate
+from r3rec.evals.summary import compare, measure
+from r3rec.evals.tables import Table, difference_cell, estimate_cell
+from r3rec.evals.trials import Trial
+from r3rec.graph import index_steps as steps
+from r3rec.graph.index_steps import Build, Step
+from r3rec.graph.indexing import Progress
+from r3rec.nodes.context import Context
+from r3rec.signals.metrics import Ranks
+from r3rec.stores.database import Ledger
+from r3rec.stores.dense import ExactView
+from r3rec.stores.generation import Truth
+
+Variants = dict[str, dict[str, Any]]
+"""The settings that each variant changes, by its label."""
+
+DEFAULT = "default"
+JUDGES = ("all signals", "paper's signals")
+SHOWN = ("HR@1", "HR@5", "NDCG@5")
+SWEEPS = {
+    "intent_count": (1, 2, 3, 4, 5),
+    "history_limit": (50, 100, 150, 200),
+    "long_days": (180, 270, 365, 450),
+    "short_days": (15, 30, 60),
+    "bm25_cutoff": (0.25, 0.35, 0.45),
+}
+STUDIES: dict[str, Variants] = {
+    "ablation": {f"without {module}": {"without": (module,)} for module in get_args(Module)},
+    **{name: {f"{name}={v}": {name: v} for v in values} for name, values in SWEEPS.items()},
+    "keyphrases": {
+        f"keyphrases={least} to {most}": {"min_keyphrases": least, "max_keyphrases": most}
+        for least, most in ((3, 3), (5, 8), (10, 12))
+    },
+}
+
+
+class Outcome(TypedDict):
+    metrics: dict[str, Estimate]
+    change: dict[str, Difference]
+    """Against the default, paired by session."""
+
+
+Findings = dict[str, dict[str, Outcome]]
+"""By variant, then by judge."""
+
+
+def run_study(
+    dataset: Dataset,
+    trials: Sequence[Trial],
+    variants: Variants,
+    settings: Settings,
+    progress: Progress = lambda step, done: None,
+) -> Findings:
+    """The network reads none of the settings that are studied, so it is trained once."""
+    shared: Build = {"truth": Truth(dataset, settings, PolarityRule(), Ledger())}
+    _apply(shared, (steps.keyphrases, steps.histories, steps.network), "network", progress)
+    shared["earlier"] = shared["items"]
+    changed = {label: Settings(**settings.model_dump() | own) for label, own in variants.items()}
+    distinct = {DEFAULT: settings} | {k: own for k, own in changed.items() if own != settings}
+    ranks = {label: _ranks(shared, own, trials, label, progress) for label, own in distinct.items()}
+    return {
+        label: {
+            judge: {
+                "metrics": measure(own[judge], trials),
+                "change": compare(own[judge], ranks[DEFAULT][judge], trials),
+            }
+            for judge in JUDGES
+        }
+        for label, own in ranks.items()
+    }
+
+
+def study_tables(findings: Findings) -> list[Table]:
+    def row(label: str, outcome: Outcome) -> list[str]:
+        figures = [estimate_cell(outcome["metrics"][metric]) for metric in SHOWN]
+        change = outcome["change"]["HR@1"]
+        tested = ["", ""] if label == DEFAULT else [difference_cell(change), f"{change['p']:.3f}"]
+        return [label, *figures, *tested]
+
+    columns = ["Variant", *SHOWN, "Change in HR@1", "p"]
+    return [
+        Table(f"Judge on {judge}", columns, [row(k, own[judge]) for k, own in findings.items()])
+        for judge in JUDGES
+    ]
+
+
+def write_study(findings: Findings, folder: Path, name: str) -> Path:
+    (folder / f"{name}.json").write_text(json.dumps(findings, indent=1), encoding="utf-8")
+    plots = [
+        bar_plot({k: own[judge]["metrics"]["HR@1"] for k, own in findings.items()}, f"HR@1, {judge}")
+        for judge in JUDGES
+    ]
+    page = folder / f"{name}.html"
+    html = render_page("study.html.jinja", title=name, tables=study_tables(findings), plots=plots)
+    page.write_text(html, encoding="utf-8")
+    return page
+
+
+def _ranks(
+    shared: Build, settings: Settings, trials: Sequence[Trial], label: str, progress: Progress
+) -> dict[str, Ranks]:
+    truth = Truth(shared["truth"].dataset, settings, PolarityRule(), Ledger())
+    build: Build = {**shared, "truth": truth}
+    _apply(build, (steps.keyphrases, steps.judge, steps.sketches), label, progress)
+    derived = build["derived"]
+    snapshot = derived.snapshot(settings, truth.rule, ExactView(derived.sketches.vectors))
+    contexts = Context(snapshot), Context(snapshot.paper_only())
+    return {j: score_trials(trials, own).ranks for j, own in zip(JUDGES, contexts, strict=True)}
+
+
+def _apply(build: Build, sequence: Sequence[Step], label: str, progress: Progress) -> None:
+    def reporter(number: int) -> Callable[[float], None]:
+        return lambda done: progress(label, (number + done) / len(sequence))
+
+    for number, step in enumerate(sequence):
+        build.update(step(build, reporter(number)))
+    progress(label, 1)
