@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from r3rec.data.errors import InputError, LLMError
+from r3rec.data.errors import InputError, LLMError, invalid
 
 OPENAI_URL = "https://api.openai.com/v1"
 Price = Annotated[float, Field(ge=0)]
@@ -49,9 +49,7 @@ class LLMSettings(BaseSettings):
         try:
             super().__init__(**values)
         except ValidationError as error:
-            first = error.errors()[0]
-            where = " ".join(["LLM setting", *map(str, first["loc"])])
-            raise InputError(f"{where}: {first['msg'].removeprefix('Value error, ')}") from None
+            raise invalid("LLM setting", error) from None
 
     @field_validator("url")
     @classmethod

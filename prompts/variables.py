@@ -42,7 +42,11 @@ def judge_variables(case: Case) -> dict[str, object]:
     }
 
 
-def tag_variables(item: Item) -> dict[str, object]:
+def tag_variables(texts: Sequence[dict[str, object]]) -> dict[str, object]:
+    return {"items": [{"key": key, **text} for key, text in enumerate(texts, 1)]}
+
+
+def item_text(item: Item) -> dict[str, object]:
     categories = item.get("categories") or []
     return {
         "title": one_line(item["title"], TITLE_LENGTH),

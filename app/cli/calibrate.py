@@ -1,17 +1,16 @@
 """`r3rec calibrate`."""
 
 from dataclasses import asdict
-from pathlib import Path
-from typing import Annotated
 
 import typer
 
 from r3rec.cli import llm_options as o
 from r3rec.cli.llm_progress import announce_calls, slates_progress
+from r3rec.cli.options import IndexFolder
 
 
 def calibrate(
-    index: Annotated[Path, typer.Option(metavar="DIR", help="The index folder.")],
+    index: IndexFolder,
     llm: o.RequiredModel,
     llm_url: o.Url = None,
     prompt: o.Prompt = None,

@@ -23,10 +23,10 @@ def announce_calls(judges: Sequence["LLMJudge"], cases: Sequence["Case"]) -> Non
 
 @contextmanager
 def slates_progress(total: int) -> Iterator[Callable[[], None]]:
-    from rich.console import Console
     from rich.progress import Progress
 
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+    from r3rec.cli.console import errors
+
+    with Progress(console=errors, transient=True, disable=not errors.is_terminal) as bar:
         task = bar.add_task("Judging", total=total)
         yield lambda: bar.advance(task)

@@ -1,6 +1,7 @@
 """`r3rec prompts`: list, show, check and compare."""
 
 import json
+from collections.abc import Mapping
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -8,20 +9,25 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from r3rec.cli import llm_options as o
+from r3rec.cli.evaluate import check_writable
 from r3rec.cli.llm_progress import announce_calls, slates_progress
+from r3rec.cli.options import AsJson
 
 if TYPE_CHECKING:
     from r3rec.data.case import Case, FrozenSlate
-    from r3rec.data.request import Request
+    from r3rec.data.request import Item
     from r3rec.evals.regression.runs import Run
     from r3rec.nodes.llm.judge import LLMJudge
 
 app = typer.Typer(help="Look at the LLM's prompts, and find out whether an edit helped.")
 
 Benchmark = StrEnum("Benchmark", {"ml_1m": "ml-1m", "games": "games", "bundle": "bundle"})
-IndexFolder = Annotated[Path | None, typer.Option(metavar="DIR", help="The index folder.")]
+IndexFolder = Annotated[
+    Path | None, typer.Option(metavar="DIR", envvar="R3REC_INDEX", help="The index's folder.")
+]
 Name = Annotated[str, typer.Argument(metavar="[PROMPT]", help="A released prompt, or a file.")]
 Ids = Annotated[list[str] | None, typer.Option(metavar="ID...", help="As in `r3rec recommend`.")]
+EXAMPLE_ITEM: "Item" = {"item_id": "1", "title": "Down Sleeping Bag", "categories": "Camping"}
 
 
 @app.command("list")
@@ -41,21 +47,21 @@ def show(
     history: Ids = None,
     candidates: Ids = None,
     source: Annotated[bool, typer.Option("--source", help="Print the template itself.")] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the messages as JSON.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Print the exact messages for a request, or for an example. No call is made."""
     from r3rec.prompts.loader import load_prompt
+    from r3rec.prompts.variables import item_text, judge_variables, tag_variables
 
     loaded = load_prompt(prompt)
     if source:
         typer.echo(loaded.source, nl=False)
         return
-    request: Request = {
-        "user_id": user,
-        "history": history or None,
-        "candidates": candidates or None,
-    }
-    messages = loaded.render(_variables(index, request))
+    request = {"user_id": user, "history": history or None, "candidates": candidates or None}
+    if loaded.name.startswith("tags/"):
+        messages = loaded.render(tag_variables([item_text(EXAMPLE_ITEM)]))
+    else:
+        messages = loaded.render(judge_variables(_case(index, request)))
     if as_json:
         typer.echo(json.dumps(messages, indent=2))
         return
@@ -127,7 +133,7 @@ def compare(
     if save_baseline and save_baseline.suffix != ".json":
         raise InputError("A baseline's name must end in .json.")
     sides = [contender(a), contender(b)]
-    out.mkdir(parents=True, exist_ok=True)
+    check_writable(out)
     runs, chosen = _run(sides, _frozen_slates(index, benchmark, data), slates)
     comparison = Comparison(runs[0], runs[1], chosen)
     page = write_report(comparison, out)
@@ -165,9 +171,11 @@ def _frozen_slates(
     from r3rec.stores.index import Index
 
     if benchmark and data:
+        from r3rec.cli.console import progress_bars
         from r3rec.evals.regression.benchmark_slates import benchmark_slates
 
-        return benchmark_slates(benchmark.value, data, index)
+        with progress_bars() as progress:
+            return benchmark_slates(benchmark.value, data, index, progress)
     if index is None or benchmark or data:
         raise InputError("Give --index DIR, or --benchmark NAME together with --data DIR.")
     return Index.open(index).frozen_slates()
@@ -179,17 +187,16 @@ def _behaviour_cases() -> "list[Case]":
     return [behaviour.case for behaviour in load_behaviours()]
 
 
-def _variables(index: Path | None, request: "Request") -> dict[str, object]:
+def _case(index: Path | None, request: Mapping[str, object]) -> "Case":
     from r3rec.data.errors import InputError
-    from r3rec.prompts.variables import judge_variables
 
     if index is None:
         if any(request.values()):
             raise InputError("A request needs an index: add --index DIR.")
-        return judge_variables(_behaviour_cases()[1])
+        return _behaviour_cases()[1]
 
     from r3rec.graph.batch import cases
     from r3rec.nodes.context import Context
     from r3rec.stores.index import Index
 
-    return judge_variables(cases([request], Context(Index.open(index).snapshot()))[0])
+    return cases([request], Context(Index.open(index).snapshot()))[0]

@@ -7,12 +7,12 @@ from r3rec.data.settings import Settings
 from r3rec.evals.building import built_index
 from r3rec.evals.po4isr import load_benchmark
 from r3rec.graph.batch import cases
-from r3rec.graph.indexing import Progress, silent
+from r3rec.graph.indexing import Progress
 from r3rec.nodes.context import Context
 
 
 def benchmark_slates(
-    name: str, data: Path, index: Path | None = None, progress: Progress = silent
+    name: str, data: Path, index: Path | None = None, progress: Progress | None = None
 ) -> list[FrozenSlate]:
     """`index` keeps the build, or holds the one that `r3rec benchmark --index` kept."""
     benchmark = load_benchmark(name, data)

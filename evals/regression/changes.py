@@ -44,7 +44,7 @@ def changes(comparison: Comparison) -> list[Change]:
     """The worst for B first. A server's fault is no change in a prompt."""
     a, b = comparison.a, comparison.b
     gains = mrr(b.own) * b.valid - mrr(a.own) * a.valid
-    changed = np.flatnonzero((np.abs(gains) > 1e-9) & comparison.both_replied)
+    changed = np.flatnonzero((np.abs(gains) > 1e-9) & comparison.both_replied).tolist()
     found = []
     for i in sorted(changed, key=lambda i: gains[i]):
         case = comparison.slates[i]["case"]

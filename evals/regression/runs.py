@@ -54,8 +54,11 @@ class Run(BaseModel):
         return [self.answers[slate_id(slate)] for slate in slates]
 
     def save(self, path: str | Path) -> None:
-        Path(path).parent.mkdir(parents=True, exist_ok=True)
-        Path(path).write_text(self.model_dump_json(), encoding="utf-8")
+        try:
+            Path(path).parent.mkdir(parents=True, exist_ok=True)
+            Path(path).write_text(self.model_dump_json(), encoding="utf-8")
+        except OSError as error:
+            raise InputError(f"The baseline {path} cannot be written: {error.strerror}.") from None
 
     @classmethod
     def load(cls, path: str | Path) -> "Run":

@@ -5,7 +5,7 @@ import random
 import threading
 import time
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future
+from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -20,6 +20,7 @@ from r3rec.nodes.llm.completion import Completion, Outcome, Question, T, Token, 
 from r3rec.nodes.llm.connection import connect
 from r3rec.nodes.llm.dialect import Dialect
 from r3rec.nodes.llm.faults import Fault, complaint, diagnose
+from r3rec.nodes.llm.throttle import Throttle
 from r3rec.prompts.replies import BadReply
 
 BACK_OFF = 0.5
@@ -36,6 +37,7 @@ class Chat:
         self._cache = cache
         self._model = connect(settings)
         self._dialect = Dialect(logprobs)
+        self._throttle = Throttle(settings.concurrency, settings.timeout)
         self._pool = ContextThreadPoolExecutor(settings.concurrency, thread_name_prefix="r3rec-llm")
 
     def ask(self, questions: Sequence[Question[T]]) -> Iterator[Outcome[T]]:
@@ -69,7 +71,7 @@ class Chat:
         outcome: Outcome[T] = Outcome()
         started = time.perf_counter()
         for attempt in range(self._settings.retries + 1):
-            reply = self._attempt(question, outcome)
+            reply = self._check(self._send(question, abandoned), question, outcome)
             outcome.latency_ms = round(1000 * (time.perf_counter() - started), 1)
             if isinstance(reply, Completion):
                 return self._accept(reply, question, outcome)
@@ -82,8 +84,9 @@ class Chat:
                 break
         return outcome
 
-    def _attempt(self, question: Question[T], spent: Outcome[T]) -> Completion | Fault:
-        message = self._send(question)
+    def _check(
+        self, message: AIMessage | Exception, question: Question[T], spent: Outcome[T]
+    ) -> Completion | Fault:
         if isinstance(message, Exception):
             return diagnose(message, self._settings)
         if message.usage_metadata:
@@ -96,14 +99,17 @@ class Chat:
             return Fault(self._explain(problem, message), wait=0, bad_reply=True)
         return completion
 
-    def _send(self, question: Question[T]) -> AIMessage | Exception:
+    def _send(self, question: Question[T], abandoned: threading.Event) -> AIMessage | Exception:
         """Errors are returned, so that no traceback chains a server's words, and a key in them."""
         first = dialect = self._dialect
         while True:
             # In `extra_body` the parameters reach the server as they are, and a cut reply returns.
             body = dialect.parameters(question.schema, self._settings.max_tokens)
             try:
-                message = self._model.invoke(question.messages, extra_body=body)
+                with self._throttle.turn():
+                    if abandoned.is_set():
+                        return CancelledError()
+                    message = self._model.invoke(question.messages, extra_body=body)
             except openai.APIStatusError as error:
                 refused = error.status_code in (400, 403, 422, 500, 501)
                 if not (refused and (simpler := dialect.without(complaint(error)))):

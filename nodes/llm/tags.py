@@ -14,7 +14,7 @@ from r3rec.nodes.llm.chat import Chat
 from r3rec.nodes.llm.completion import Question, digest
 from r3rec.prompts.loader import load_prompt
 from r3rec.prompts.replies import read_tags, tags_schema
-from r3rec.prompts.variables import tag_variables
+from r3rec.prompts.variables import item_text, tag_variables
 
 BATCH = 8
 GIVE_UP = 10
@@ -35,7 +35,7 @@ class LLMTagger:
 
     def __call__(self, items: Sequence[Item]) -> list[list[str]]:
         """An item whose batch failed has no tags, and is asked about again next time."""
-        texts = [tag_variables(item) for item in items]
+        texts = [item_text(item) for item in items]
         keys = [digest(self._settings.model, self._prompt.hash, text) for text in texts]
         with closing(self._open()) as saved:
             todo = {k: text for k, text in zip(keys, texts, strict=True) if _get(saved, k) is None}
@@ -67,11 +67,10 @@ class LLMTagger:
         return failure
 
     def _question(self, texts: list[dict[str, object]]) -> Question[list[list[str]]]:
-        items = [{"key": key, **text} for key, text in enumerate(texts, 1)]
         return Question(
-            self._prompt.render({"items": items}),
-            tags_schema(len(items)),
-            lambda completion: read_tags(completion.text, len(items)),
+            self._prompt.render(tag_variables(texts)),
+            tags_schema(len(texts)),
+            lambda completion: read_tags(completion.text, len(texts)),
         )
 
     def _open(self) -> sqlite3.Connection:

@@ -11,7 +11,7 @@ from llm_cases import case
 from r3rec.data.errors import InputError
 from r3rec.prompts.loader import load_prompt, released_prompts
 from r3rec.prompts.replies import judge_schema, tags_schema
-from r3rec.prompts.variables import judge_variables, shown_order, tag_variables
+from r3rec.prompts.variables import item_text, judge_variables, shown_order, tag_variables
 
 # Of the file, and of what it sends. Never edit a line here: release the next version instead.
 RELEASED = {
@@ -30,11 +30,11 @@ def render(name, slate):
 
 
 def fingerprint(name):
-    item = {"key": 1, **tag_variables({"title": "A", "categories": "B|C", "description": "D"})}
+    item = item_text({"title": "A", "categories": "B|C", "description": "D"})
     if name in JUDGES:
         sent = [render(name, case(titles=[HOSTILE])), judge_schema(20)]
     else:
-        sent = [load_prompt(name).render({"items": [item]}), tags_schema(1)]
+        sent = [load_prompt(name).render(tag_variables([item])), tags_schema(1)]
     return load_prompt(name).hash, hashlib.sha256(json.dumps(sent).encode()).hexdigest()[:12]
 
 

@@ -69,7 +69,7 @@ def test_a_key_that_the_server_echoes_goes_no_further(server, caplog, status):
         ({"url": KEY}, "must look like"),
         ({"url": "localhost:11434"}, "must look like"),
         ({"url": "http://127.0.0.1:port"}, "must look like"),
-        ({"key": KEY}, "key: Extra"),
+        ({"key": KEY}, "key: there is no such"),
         ({"model": " "}, "model"),
         ({"concurrency": 0}, "concurrency"),
         ({"timeout": float("nan")}, "timeout"),

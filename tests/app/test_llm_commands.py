@@ -1,0 +1,112 @@
+import json
+import shutil
+from pathlib import Path
+
+import llm_server as play
+import pytest
+from llm_server import server  # noqa: F401
+
+from r3rec.cli import main
+from r3rec.data.sample import sample_items
+from r3rec.evals.regression.runs import choose_slates
+from r3rec.prompts.loader import load_prompt
+from r3rec.stores.index import Index
+
+IDS = sample_items()["item_id"].to_list()
+REQUEST = f"--history {' '.join(IDS[:3])} --candidates {' '.join(IDS[10:100:10])}"
+
+
+@pytest.fixture
+def llm(request):
+    return request.getfixturevalue("server")
+
+
+@pytest.fixture
+def r3rec(llm, sample_index, tmp_path, monkeypatch, capsys):
+    """Runs a command beside a copy of the sample index. LLM stands for the double's options."""
+    shutil.copytree(sample_index, tmp_path / "shop.index")
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, status=0):
+        with pytest.raises(SystemExit) as stopped:
+            main(line.replace("LLM", f"--llm double --llm-url {llm.url}").split())
+        printed = capsys.readouterr()
+        assert stopped.value.code == status, printed
+        return printed
+
+    return run
+
+
+@pytest.fixture
+def slates(sample_index):
+    return choose_slates(Index.open(sample_index).frozen_slates(), 16)
+
+
+def test_list_and_show_need_no_index(r3rec):
+    assert f"judge/v2  {load_prompt('judge/v2').hash}" in r3rec("prompts list").out
+    assert "sleeping bag" in r3rec("prompts show judge/v1 --json").out
+    assert "Down Sleeping Bag" in r3rec("prompts show tags/v1").out
+    assert r3rec("prompts show --source").out == load_prompt("judge/v2").source
+
+
+def test_show_prints_what_recommend_sends_and_makes_no_call(r3rec, llm):
+    shown = json.loads(r3rec(f"prompts show judge/v1 --json --index shop.index {REQUEST}").out)
+    assert not llm.calls
+    options = "--prompt judge/v1 --input-price 1 --output-price 10 --json"
+    result = json.loads(r3rec(f"recommend --index shop.index LLM {options} {REQUEST}").out)
+    assert [call.body["messages"] for call in llm.calls] == [shown]
+    assert (result["judge"], result["usage"]["cost"]) == ("llm", pytest.approx(0.002))
+
+
+@pytest.mark.parametrize(("knows", "weights"), [(True, (0.5, 1)), (False, (0, 0))])
+def test_calibrate_stores_a_weight_that_recommend_then_uses(r3rec, llm, slates, knows, weights):
+    llm.behaviour = play.knowing(slates) if knows else play.guessing()
+    printed = r3rec("calibrate --index shop.index LLM --slates 16")
+    assert "16 calls" in printed.err and "16 valid replies" in printed.out
+    stored = Index.open(Path("shop.index")).calibration(f"double@{load_prompt('judge/v2').hash}")
+    assert weights[0] <= stored["weight"] <= weights[1]
+
+    local = json.loads(r3rec(f"recommend --index shop.index --json {REQUEST}").out)
+    first, *_, last = (item["title"] for item in local["recommendations"])
+    llm.behaviour = play.favouring(last)
+    blended = json.loads(r3rec(f"recommend --index shop.index --json LLM {REQUEST}").out)
+    assert blended["recommendations"][0]["title"] == (last if knows else first)
+
+
+def test_a_broken_prompt_fails_against_a_saved_baseline(r3rec, llm, slates):
+    llm.behaviour = play.knowing(slates)
+    options = "--index shop.index LLM --slates 16 --save-baseline base.json"
+    first = r3rec(f"prompts compare judge/v2 judge/v2 {options}")
+    assert "20 calls" in first.err and len(llm.calls) == 20 and "No significant" in first.out
+    baseline = Path("base.json").read_bytes()
+
+    again = r3rec(f"prompts compare judge/v2 judge/v2 {options}")
+    assert "0 calls" in again.err and len(llm.calls) == 20 and again.out == first.out
+
+    source = load_prompt("judge/v2").source
+    Path("broken.jinja").write_text(source.replace("{{ item.title }}", '"an item"'))
+    failed = r3rec(f"prompts compare base.json broken.jinja {options}", status=1)
+    assert "Regression: B (broken.jinja) is worse" in failed.out
+    assert "Worse with B: 16 of 16" in Path("reports/comparison.html").read_text()
+    assert Path("base.json").read_bytes() == baseline
+
+
+def test_check_fails_a_judge_without_an_opinion(r3rec):
+    assert r3rec("prompts check LLM", status=1).out.count("FAIL") == 4
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("prompts show judge/v7", "judge/v1, judge/v2"),
+        ("prompts show --user 1", "--index"),
+        ("prompts compare judge/v1 judge/v2 LLM", "--index DIR, or --benchmark"),
+        ("prompts compare judge/v1 tags/v1 LLM --index shop.index", "cannot be rendered"),
+        ("prompts compare gone.json judge/v2 LLM --index shop.index", "cannot be read"),
+        ("prompts compare judge/v1 judge/v2 LLM --index shop.index --out /dev/null", "report"),
+        ("recommend --index shop.index --pure-llm", "add --llm"),
+    ],
+)
+def test_a_mistake_is_one_line_and_costs_no_call(r3rec, llm, line, message):
+    (said,) = r3rec(line, status=1).err.splitlines()
+    assert message in said and not llm.calls
