@@ -4,7 +4,7 @@
 #   scripts/with_ollama.sh .venv/bin/pytest -m llm
 #
 # The command finds the server in R3REC_TEST_LLM_URL and the model in R3REC_TEST_LLM_MODEL.
-# SMOLLM_SIZE picks the model (135M, 360M or 1.7B), and SMOLLM_THREADS limits its threads.
+# SMOLLM_SIZE picks the model (135M, 360M or 1.7B), and SMOLLM_THREADS its threads (1).
 set -euo pipefail
 
 if [ $# -eq 0 ]; then
@@ -64,6 +64,6 @@ PYTHON
     create "$model-base" "FROM $cache/$model" --quantize q8_0
 fi
 create "$model" "FROM $model-base
-PARAMETER num_thread ${SMOLLM_THREADS:-0}"
+PARAMETER num_thread ${SMOLLM_THREADS:-1}"
 
 R3REC_TEST_LLM_URL=http://127.0.0.1:$port/v1 R3REC_TEST_LLM_MODEL=$model "$@"

@@ -139,6 +139,7 @@ def compare(
     page = write_report(comparison, out)
     for table in tables(comparison):
         print_table(table)
+        typer.echo(f"{table.note}\n")
     typer.echo(f"{comparison.summary}\nThe cases that changed: {page}")
     if not comparison.passed:
         raise typer.Exit(1)

@@ -1,6 +1,8 @@
 """A run: what one model said about frozen slates under one prompt. Saved, it is a baseline."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import count
 from pathlib import Path
 from typing import Literal
 
@@ -78,11 +80,13 @@ def slate_id(slate: FrozenSlate) -> str:
 
 
 def choose_slates(slates: Iterable[FrozenSlate], most: int | None = None) -> list[FrozenSlate]:
-    """A fixed random sample of those that an LLM would judge. A larger one holds each smaller."""
+    """A fixed random sample, in which users take turns. A larger one holds each smaller."""
     usable = {slate_id(slate): slate for slate in slates if _is_judged(slate)}
     if not usable:
         raise InputError("There are no held-out slates to judge: the log has too few events.")
-    return [usable[key] for key in sorted(usable)[:most]]
+    turns: defaultdict[int, Iterator[int]] = defaultdict(count)
+    queue = sorted((next(turns[usable[key]["cluster"]]), key) for key in sorted(usable))
+    return [usable[key] for _, key in queue[:most]]
 
 
 def run_slates(

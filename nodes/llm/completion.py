@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from r3rec.prompts.loader import Messages
 from r3rec.prompts.replies import Schema
@@ -15,6 +15,8 @@ T = TypeVar("T")
 
 
 class Token(BaseModel):
+    model_config = ConfigDict(ser_json_inf_nan="constants")
+
     token: str
     logprob: float
     top_logprobs: list["Token"] | None = None

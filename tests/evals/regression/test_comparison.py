@@ -92,6 +92,7 @@ def test_a_baseline_is_matched_to_its_slates(run, tmp_path):
 
 def test_a_larger_sample_holds_the_smaller_whatever_the_order():
     assert choose_slates(SLATES, 5) == choose_slates(SLATES[::-1] * 2, 12)[:5]
+    assert len({slate["cluster"] for slate in choose_slates(SLATES, 12)}) == 12
     with pytest.raises(InputError, match="no held-out slates"):
         choose_slates([])
 

@@ -21,6 +21,19 @@ def test_a_rerun_is_free_and_identical(server, cache):
     assert again.review(cases) == first and not server.calls
 
 
+def test_an_infinite_log_probability_survives_the_cache(server, cache):
+    def with_infinity(call):
+        reply = play.constant(call)
+        for token in reply.body["choices"][0]["logprobs"]["content"]:
+            token["top_logprobs"].append({"token": "?", "logprob": float("-inf")})
+        return reply
+
+    server.behaviour = with_infinity
+    judge = LLMJudge(server.settings(), cache=cache)
+    first = judge.review([case()])
+    assert judge.review([case()]) == first and first[0]["warnings"] == []
+
+
 def test_failed_replies_are_not_kept(server, cache):
     server.behaviour = play.in_turn(play.completion('{"verd', finish="length"), play.constant)
     judge = LLMJudge(server.settings(retries=0), cache=cache)
