@@ -131,10 +131,10 @@ class Recommender:
 
     def remove(self, item_ids: Ids) -> None:
         """Take items out of every result and all evidence, until they are restored."""
-        edits.set_removed(self.index, _listed(item_ids), removed=True)
+        edits.remove(self.index, _listed(item_ids))
 
     def restore(self, item_ids: Ids) -> None:
-        edits.set_removed(self.index, _listed(item_ids), removed=False)
+        edits.restore(self.index, _listed(item_ids))
 
     def forget(self, user_ids: Ids, *, progress: "Progress | None" = None) -> int:
         """Erase users from every file of the index. Returns how many events went."""

@@ -12,26 +12,26 @@ class Settings(BaseModel):
 
     encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
     """A sentence-transformers model, by name or folder."""
-    seed: int = Field(0, ge=0, lt=2**31)
+    seed: int = Field(default=0, ge=0, lt=2**31)
 
-    history_limit: int = Field(100, ge=1)
+    history_limit: int = Field(default=100, ge=1)
     """H_max."""
-    intent_count: int = Field(3, ge=1)
+    intent_count: int = Field(default=3, ge=1)
     """N_intent."""
-    intent_sharpness: float = Field(4.0, gt=0)
+    intent_sharpness: float = Field(default=4.0, gt=0)
     """κ, for a history whose decayed events add up to one."""
-    half_life_days: float = Field(90.0, gt=0)
-    short_days: float = Field(30.0, gt=0)
-    long_days: float = Field(365.0, gt=0)
+    half_life_days: float = Field(default=90.0, gt=0)
+    short_days: float = Field(default=30.0, gt=0)
+    long_days: float = Field(default=365.0, gt=0)
 
-    min_keyphrases: int = Field(5, ge=1)
-    max_keyphrases: int = Field(8, ge=1)
+    min_keyphrases: int = Field(default=5, ge=1)
+    max_keyphrases: int = Field(default=8, ge=1)
 
-    neighbours: int = Field(10, ge=1, le=100)
-    sparse_weight: float = Field(0.5, ge=0, le=1)
+    neighbours: int = Field(default=10, ge=1, le=100)
+    sparse_weight: float = Field(default=0.5, ge=0, le=1)
     """λ of Eq. 6."""
-    bm25_cutoff: float = Field(0.35, ge=0, le=1)
-    query_mix: float = Field(0.25, ge=0, le=1)
+    bm25_cutoff: float = Field(default=0.35, ge=0, le=1)
+    query_mix: float = Field(default=0.25, ge=0, le=1)
     """The share of h_u in the dense query."""
 
     without: tuple[Module, ...] = ()

@@ -100,7 +100,9 @@ def study_tables(findings: Findings) -> list[Table]:
 def write_study(findings: Findings, folder: Path, name: str) -> Path:
     (folder / f"{name}.json").write_text(json.dumps(findings, indent=1), encoding="utf-8")
     plots = [
-        bar_plot({k: own[judge]["metrics"]["HR@1"] for k, own in findings.items()}, f"HR@1, {judge}")
+        bar_plot(
+            {k: own[judge]["metrics"]["HR@1"] for k, own in findings.items()}, f"HR@1, {judge}"
+        )
         for judge in JUDGES
     ]
     page = folder / f"{name}.html"

@@ -12,8 +12,10 @@ from r3rec.graph.training import Rehearsal
 from r3rec.signals.adapter import Adapter, interest_vectors
 from r3rec.signals.arrays import Floats
 from r3rec.signals.behaviour import CoOccurrence, EventArrays, item_statistics
+from r3rec.signals.cells import Cells
 from r3rec.signals.holdout import cut_point, held_out_examples
 from r3rec.signals.intent import top_intents
+from r3rec.signals.lookalikes import Lookalikes
 from r3rec.signals.polarity import mine_polarity
 from r3rec.signals.ranker import Ranker
 from r3rec.signals.ranker_training import fit_ranker
@@ -29,7 +31,7 @@ from r3rec.stores.generation import Derived, Truth
 from r3rec.stores.item_table import ItemTable, positions
 from r3rec.stores.profiler import Corpus, Profiler, Report, Tagger
 from r3rec.stores.sketches import Sketches
-from r3rec.stores.snapshot import Models
+from r3rec.stores.snapshot import Models, Search
 
 ADAPTER_USERS = 2000
 Network = tuple[SequenceModel, Floats]
@@ -86,26 +88,31 @@ def histories(build: Build, report: Report) -> Build:
 def network(build: Build, report: Report) -> Build:
     from r3rec.signals.network_training import NetworkTrainer
 
-    events, cut = build["events"], cut_point(len(build["events"]))
-    early, late = events.select(slice(cut)).sequences(), events.select(slice(cut, None)).sequences()
-    seed = build["truth"].settings.seed
+    events, seed = build["events"], build["truth"].settings.seed
+    early, late = _split(events)
     trainer = NetworkTrainer(build["items"].columns, build["corpus"].words.hashes, seed)
-    trainer.fit(early, late, lambda done: report(0.8 * done))
+    trainer.fit(early.sequences(), late.sequences(), lambda done: report(0.7 * done))
+    # Both networks end on their newest events, so that the judge meets the same kind in use.
+    trainer.catch_up(early.sequences(), _split(early)[1].sequences(), lambda d: report(0.7 + d / 7))
     early_network = trainer.export()
-    trainer.catch_up(events.sequences(), late, lambda done: report(0.8 + 0.2 * done))
+    trainer.catch_up(events.sequences(), late.sequences(), lambda done: report(0.85 + done / 7))
     return {"early_network": early_network, "network": trainer.export()}
+
+
+def _split(events: EventArrays) -> tuple[EventArrays, EventArrays]:
+    cut = cut_point(len(events))
+    return events.select(slice(cut)), events.select(slice(cut, None))
 
 
 def judge(build: Build, report: Report) -> Build:
     """Everything is fitted on the earlier events, and the judge learns from the later ones."""
     truth, events = build["truth"], build["events"]
-    seed, cut = truth.settings.seed, cut_point(len(events))
-    early = events.select(slice(cut))
+    seed, (early, _) = truth.settings.seed, _split(events)
     sequence, vectors = build["early_network"]
     fixed = Ranker.fixed(), Ranker.fixed(tuple(PAPER_SIGNALS))
     models = Models(sequence, _fit_adapter(build, early), *fixed)
     frozen: list[FrozenRecord] = []
-    if examples := held_out_examples(events, cut, np.random.default_rng(seed)):
+    if examples := held_out_examples(events, len(early), np.random.default_rng(seed)):
         derived = _derive(build, early, vectors, models, lambda done: report(0.2 * done))
         snapshot = derived.snapshot(truth.settings, truth.rule, ExactView(derived.sketches.vectors))
         rehearsal = Rehearsal(snapshot, build["user_ids"])
@@ -127,11 +134,16 @@ def _derive(
 ) -> Derived:
     settings, count = build["truth"].settings, len(build["items"].ids)
     learned = {**item_statistics(events, count, settings.seed), "sequence": network_vectors}
-    items = build["items"].with_columns(learned)
+    content = build["items"].columns
+    lookalikes = Lookalikes.fit(events, content, build["corpus"].words.hashes, settings.seed)
+    items = build["items"].with_columns(learned | lookalikes.columns(content))
     log, catalogue = _views(build, events)
     user_sketches = Sketches.of_users(build["user_ids"], log.history, catalogue, settings, report)
+    search = Search(*(Cells.fit(own, settings.seed) for own in (content["text"], network_vectors)))
     counts = CoOccurrence.count(events, count)
-    return Derived(items, build["corpus"], log.histories, user_sketches, counts, models)
+    return Derived(
+        items, build["corpus"], log.histories, user_sketches, counts, lookalikes, search, models
+    )
 
 
 def _fit_adapter(build: Build, events: EventArrays) -> Adapter:

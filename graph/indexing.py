@@ -81,7 +81,7 @@ def forget_users(index: Index, typed_ids: Sequence[str], progress: Progress | No
         frozen = without_items(without_users(database.frozen(), users), truth.ledger.removed)
 
         def keep_models(build: Build, report: Report) -> Build:
-            vectors = snapshot.catalogue.take(build["items"].ids)["sequence"]
+            vectors = snapshot.catalogue.take(build["items"].ids, ["sequence"])["sequence"]
             network = snapshot.models.sequence, vectors
             return {"network": network, "models": snapshot.models, "frozen": frozen}
 

@@ -1,6 +1,5 @@
 """The slate: the caller's, or one retrieved from the whole catalogue. Filters apply to both."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
@@ -10,7 +9,7 @@ from r3rec.nodes.context import Context, for_each
 from r3rec.nodes.state import State, timeline
 from r3rec.signals.adapter import interest_vectors
 from r3rec.signals.affinity import recency_weights
-from r3rec.signals.arrays import Floats, Mask, dots, top, unit
+from r3rec.signals.arrays import Floats, Mask, top, unit
 from r3rec.signals.timeline import split_by_polarity
 from r3rec.stores.catalogue import Catalogue
 
@@ -65,37 +64,38 @@ def _retrieve(state: State, context: Context, allowed: Mask) -> list[str]:
     k = state["request"].get("k") or DEFAULT_K
     barred = np.flatnonzero(~allowed)
     rows: set[int] = set()
-    for scores, quota, floor in _sources(state, context):
+    for scores, quota, floor in _sources(state, context, allowed):
         scores[barred] = -np.inf
         rows.update(top(scores, max(k, quota * k // DEFAULT_K, quota), floor).tolist())
     ids = context.snapshot.catalogue.ids
     return sorted(ids[row] for row in rows)
 
 
-def _sources(state: State, context: Context) -> Iterator[Source]:
+def _sources(state: State, context: Context, allowed: Mask) -> Iterator[Source]:
     snapshot = context.snapshot
-    catalogue = snapshot.catalogue
-    yield catalogue.scan(lambda items: items["people"] + items["trend"]), 10, -np.inf
+    catalogue, search = snapshot.catalogue, snapshot.search
+    columns = catalogue.table.columns
+    # This one has no floor, so there are always k items if the filters leave as many.
+    yield catalogue.padded(columns["trend"] + 0.05 * columns["people"]), 10, -np.inf
+    yield _neighbours_votes(state, catalogue), 10, 1.0
 
-    votes = Counter(item_id for neighbour in state["neighbours"] for item_id in neighbour["liked"])
-    scores = np.zeros(len(catalogue.ids), np.float32)
-    scores[catalogue.rows_of(votes)] = [n for id, n in votes.items() if id in catalogue.rows]
-    yield scores, 10, 1.0
-
-    text_query = unit(interest_vectors(state["intents"], state["polarity"], catalogue.embed)).mean(
-        0
-    )
+    interests = interest_vectors(state["intents"], state["polarity"], catalogue.embed)
+    text_query = unit(interests).mean(axis=0)
     if chosen := split_by_polarity(timeline(state))[0]:
-        history = catalogue.take(chosen)
+        history = catalogue.take(chosen, ("sequence", "text"))
         next_query = snapshot.models.sequence.query(history["sequence"])
-        yield (
-            catalogue.scan(lambda items: dots(items["sequence"], next_query[None])[:, 0]),
-            40,
-            -np.inf,
-        )
-        rows, weights = history["row"][-RECENT_ITEMS:], recency_weights(len(chosen))[-RECENT_ITEMS:]
+        yield catalogue.nearness("sequence", search.sequence, next_query, allowed), 40, -np.inf
+        recent = slice(-RECENT_ITEMS, None)
+        weights = recency_weights(len(chosen))[recent]
         for table in (snapshot.counts.follows, snapshot.counts.together):
-            yield catalogue.padded(table.weighted_sum(rows, weights)), 15, 0.0
-        text_query = text_query / 2 + unit(weights @ history["text"][-RECENT_ITEMS:])
+            yield catalogue.padded(table.weighted_sum(history["row"][recent], weights)), 15, 0.0
+        text_query = text_query / 2 + unit(weights @ history["text"][recent])
     if text_query.any():
-        yield catalogue.scan(lambda items: dots(items["text"], text_query[None])[:, 0]), 20, -np.inf
+        yield catalogue.nearness("text", search.text, text_query, allowed), 20, -np.inf
+
+
+def _neighbours_votes(state: State, catalogue: Catalogue) -> Floats:
+    votes = np.zeros(len(catalogue.ids), np.float32)
+    for neighbour in state["neighbours"]:
+        votes[catalogue.rows_of(neighbour["liked"])] += 1
+    return votes

@@ -10,6 +10,7 @@ from r3rec.nodes.state import State, timeline
 from r3rec.signals.adapter import interest_vectors
 from r3rec.signals.affinity import AFFINITY_SIGNALS, KINDS, affinity, resemblance, similarities
 from r3rec.signals.arrays import Columns, dots, unit
+from r3rec.signals.behaviour import eras
 from r3rec.signals.coverage import coverage
 from r3rec.signals.signal_table import SIGNALS
 from r3rec.signals.timeline import split_by_polarity
@@ -94,7 +95,7 @@ def _from_history(state: State, context: Context, items: Columns) -> tuple[Signa
         signals["repeats"] = np.log1p(repeats.sum(axis=0))
         signals["history_support"] = np.log1p(history["people"][-3:].sum())
     if disliked:
-        signals["disliked_text"], places = resemblance(catalogue.take(disliked), items)
+        signals["disliked_text"], places = resemblance(catalogue.take(disliked, ["text"]), items)
         closest["disliked"] = [disliked[place] for place in places.tolist()]
     return signals, closest
 
@@ -110,5 +111,7 @@ def _from_the_crowd(state: State, items: Columns) -> Signals:
         "neighbour_votes": np.sqrt([max(votes[item_id], 0) / voters for item_id in state["slate"]]),
         "popularity": np.log1p(items["people"]),
         "trend": np.log1p(items["trend"]),
+        "buzz": np.log1p(items["buzz"]),
+        "era": eras(items),
         "approval": items["approval"],
     }

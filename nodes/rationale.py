@@ -15,6 +15,9 @@ NOTICEABLE = 0.1
 """In log-odds."""
 ALIKE = 0.4
 """The cosine from which two items may be called alike."""
+NEARBY = 0.55
+"""The same for the network's vectors. Below it, the network likes an item for being popular."""
+CONTENT = ("similar_items", "interests", "keywords")
 TITLE_LENGTH = 70
 
 
@@ -27,14 +30,14 @@ class Explainer:
     def rationale(self, item_id: str, verdict: Verdict, moved: dict[str, float]) -> str:
         candidate = Candidate(self, item_id)
         strongest = sorted(moved, key=moved.__getitem__, reverse=True)
-        raised = candidate.clauses(FOR, [r for r in strongest if moved[r] > NOTICEABLE])
+        raised = [reason for reason in strongest if moved[reason] > NOTICEABLE]
         lowered = [reason for reason in reversed(strongest) if moved[reason] < -NOTICEABLE]
         if verdict == "No":
             cons = list(islice(candidate.clauses(AGAINST, lowered), 2))
-            pros = list(islice(raised, 1))
+            pros = list(islice(candidate.clauses(FOR, raised), 1))
             cons = cons[: 2 - len(pros)] or ["little else points to it"] * len(pros)
         else:
-            pros = list(islice(raised, 2))
+            pros = candidate.two_reasons(raised)
             own_doubts = [r for r in lowered if r in ("dislikes", "repeat") and moved[r] < -0.3]
             cons = list(islice(candidate.clauses(AGAINST, own_doubts), 1))
         sentence = ", but ".join(", and ".join(side) for side in (pros, cons) if side)
@@ -53,6 +56,16 @@ class Candidate:
 
     def clauses(self, table: "Clauses", reasons: Sequence[str]) -> Iterator[str]:
         return filter(None, (table[reason](self) for reason in reasons if reason in table))
+
+    def two_reasons(self, raised: list[str]) -> list[str]:
+        """The strongest, then one of the other sort if there is one: of content, or of behaviour."""
+        for place, reason in enumerate(raised):
+            if first := next(self.clauses(FOR, [reason]), ""):
+                rest = sorted(
+                    raised[place + 1 :], key=lambda r: (r in CONTENT) == (reason in CONTENT)
+                )
+                return [first, *islice(self.clauses(FOR, rest), 1)]
+        return []
 
     def name(self, item_id: str) -> str:
         if item_id in self.named:
@@ -86,23 +99,20 @@ class Candidate:
         anchor = self.closest.get("nearby")
         if not anchor or anchor in self.named or anchor == self.item_id:
             return ""
-        is_likely = self.signals["sequence"] > 0 and self.signals["nearby_best"] > 0
-        return f"it is a likely next pick after {self.name(anchor)}" if is_likely else ""
+        if self.signals["sequence"] > 0 and self.signals["nearby_best"] > NEARBY:
+            return f"it is a likely next pick after {self.name(anchor)}"
+        return ""
 
     def resembles(self) -> str:
         anchor = self.closest.get("text")
-        if not anchor or anchor == self.item_id:
+        if not anchor or anchor == self.item_id or self.signals["text_best"] < ALIKE:
             return ""
-        theirs = {
-            *self.catalogue.keyphrases(anchor),
-            *map(str.lower, self.catalogue.categories(anchor)),
-        }
-        shared = [phrase for phrase in self.catalogue.keyphrases(self.item_id) if phrase in theirs]
-        if self.signals["text_best"] < ALIKE:
-            return ""
-        return f"it is similar to {self.name(anchor)}" + (
-            f" ({', '.join(shared[:3])})" * bool(shared)
-        )
+        categories, keyphrases = self.catalogue.categories, self.catalogue.keyphrases
+        shared = [name for name in categories(self.item_id) if name in categories(anchor)][-3:]
+        shared = shared or [f"“{p}”" for p in keyphrases(self.item_id) if p in keyphrases(anchor)]
+        if shared:
+            return f"it has {_listed(shared[:3])} in common with {self.name(anchor)}"
+        return f"it is similar to {self.name(anchor)}"
 
     def fits_interests(self) -> str:
         shared = self.shared_intents()
@@ -123,7 +133,7 @@ class Candidate:
         people = self.people()
         # The count comes back from a rounded logarithm, which blurs a large one.
         count = f"{people:,}" if people < 1000 else f"about {round(people, -2):,}"
-        return f"{count} people have chosen it" if people > 1 else ""
+        return f"it is a popular choice ({count} people)" if people > 2 else ""
 
     def is_a_favourite(self) -> str:
         return "you have chosen it before" if self.signals["repeats"] else ""

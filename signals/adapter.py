@@ -41,7 +41,7 @@ class Adapter:
         width = parts.shape[2]
         weights = (torch.eye(width).repeat(1, 3) / 3).requires_grad_()
         bias = torch.zeros(width, requires_grad=True)
-        optimiser = torch.optim.Adam([weights, bias], lr=1e-4, fused=True)
+        optimiser = torch.optim.Adam([weights, bias], lr=5e-4, fused=True)
         random = torch.Generator().manual_seed(seed)
         for _ in range(STEPS if len(parts) else 0):
             batch = parts[torch.randint(len(parts), (BATCH,), generator=random)]

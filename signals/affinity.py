@@ -9,7 +9,10 @@ from r3rec.signals.behaviour import CoOccurrence
 from r3rec.signals.terms import bag_cosines
 
 RECENT_HALF_LIFE = 2
-KINDS = ("follows", "together", "audience", "nearby", "text", "words", "spelling", "categories")
+COUNTED = ("follows", "together")
+VECTORS = ("audience", "nearby", "text", "pairing", "topics")
+BAGS = ("words", "spelling", "categories")
+KINDS = (*COUNTED, *VECTORS, *BAGS)
 VIEWS = ("last", "recent", "mean", "best")
 AFFINITY_SIGNALS = tuple(f"{kind}_{view}" for view in VIEWS for kind in KINDS)
 
@@ -33,20 +36,15 @@ def similarities(history: Columns, candidates: Columns, counts: CoOccurrence) ->
         # The root spreads out the small values, where most pairs are.
         return np.sqrt(getattr(counts, table_name).block(history["row"], candidates["row"]))
 
-    def cosines(column: str) -> Floats:
+    def cosines(kind: str) -> Floats:
+        column = "sequence" if kind == "nearby" else kind
         return dots(history[column], candidates[column])
 
     def shared(bag: str) -> Floats:
         weights = f"{bag}_weights"
         return bag_cosines(history[bag], history[weights], candidates[bag], candidates[weights])
 
-    return np.array(
-        [
-            *map(counted, ("follows", "together")),
-            *map(cosines, ("audience", "sequence", "text")),
-            *map(shared, ("words", "spelling", "categories")),
-        ]
-    )
+    return np.array([*map(counted, COUNTED), *map(cosines, VECTORS), *map(shared, BAGS)])
 
 
 def affinity(pairs: Floats) -> Affinity:

@@ -11,8 +11,9 @@ from r3rec.signals.sparse import SparseRows
 FOLLOW_STEPS = 3
 TOGETHER_STEPS = 20
 AUDIENCE_WIDTH = 64
+# As shares of the log, so that they need no timestamps.
 TREND_HALF_LIFE = 0.05
-"""As a share of the log, so that it needs no timestamps."""
+BUZZ_HALF_LIFE = 0.01
 SHRINKAGE = 3
 
 
@@ -41,6 +42,12 @@ class EventArrays:
         """Without dislikes, which must never make a similar item look wanted."""
         return self.select(self.polarities >= 0)
 
+    def pairs(self, step: int) -> Ints:
+        """Of events grouped by user: two rows of different items that stand `step` apart."""
+        first, second = self.items[:-step], self.items[step:]
+        keep = (self.users[:-step] == self.users[step:]) & (first != second)
+        return np.array([first[keep], second[keep]])
+
     def sequences(self) -> list[Ints]:
         """Each user's chosen items, oldest first, where there are two or more."""
         events = self.chosen().by_user()
@@ -62,9 +69,8 @@ class CoOccurrence:
         chosen = events.chosen().by_user()
 
         def pairs(step: int) -> Any:
-            first, second = chosen.items[:-step], chosen.items[step:]
-            keep = (chosen.users[:-step] == chosen.users[step:]) & (first != second)
-            entries = np.ones(keep.sum(), np.float32), (first[keep], second[keep])
+            first, second = chosen.pairs(step)
+            entries = np.ones(len(first), np.float32), (first, second)
             return sparse.csr_array(entries, shape=(item_count, item_count))
 
         counts = np.bincount(chosen.items, minlength=item_count)
@@ -77,35 +83,52 @@ class CoOccurrence:
 
 def item_statistics(events: EventArrays, item_count: int, seed: int) -> Columns:
     """For each item: how many people chose it, how lately, how they liked it, and who they are."""
-    from scipy import sparse
-
     chosen = events.chosen()
-    shape = (int(events.users.max(initial=0)) + 1, item_count)
-    entries = np.ones(len(chosen), np.float32), (chosen.users, chosen.items)
-    people = sparse.csr_array(entries, shape=shape).sign()
-    recency = 0.5 ** (np.linspace(1, 0, len(chosen)) / TREND_HALF_LIFE)
+    people = people_matrix(chosen, item_count)
+    moments = np.linspace(0, 1, len(chosen))
+
+    def total(weights: Floats) -> Floats:
+        return np.bincount(chosen.items, weights, item_count).astype(np.float32)
+
     votes = np.bincount(events.items, events.polarities - 1.0, item_count)
     opinions = np.bincount(events.items, minlength=item_count)
     usual = votes.sum() / max(len(events), 1)
     return {
         "people": people.sum(axis=0).astype(np.float32),
-        "trend": np.bincount(chosen.items, recency, item_count).astype(np.float32),
+        "choices": total(np.ones(len(chosen))),
+        "moments": total(moments),
+        "trend": total(0.5 ** ((1 - moments) / TREND_HALF_LIFE)),
+        "buzz": total(0.5 ** ((1 - moments) / BUZZ_HALF_LIFE)),
         "approval": ((votes - usual * opinions) / (opinions + 10)).astype(np.float32),
-        "audience": _audiences(people, seed),
+        "audience": unit(principal_axes(people, AUDIENCE_WIDTH, seed)),
     }
 
 
-def _audiences(people: Any, seed: int) -> Floats:
-    """Unit vectors that are close for items with like audiences, even if no person chose both."""
+def eras(items: Columns) -> Floats:
+    """Where an item's events lie in the log, from 0 to 1. Its lookalikes count as one event."""
+    return (items["moments"] + items["likely_era"]) / (items["choices"] + 1)
+
+
+def people_matrix(chosen: EventArrays, item_count: int) -> Any:
+    """Users × items: one where the user chose the item."""
+    from scipy import sparse
+
+    entries = np.ones(len(chosen), np.float32), (chosen.users, chosen.items)
+    shape = int(chosen.users.max(initial=0)) + 1, item_count
+    return sparse.csr_array(entries, shape=shape).sign()
+
+
+def principal_axes(people: Any, width: int, seed: int) -> Floats:
+    """A vector for each column, close to those of columns with a like audience."""
     from sklearn.utils.extmath import randomized_svd
 
-    vectors = np.zeros((people.shape[1], AUDIENCE_WIDTH), np.float32)
+    vectors = np.zeros((people.shape[1], width), np.float32)
     if people.nnz:
         by_user = (people.sum(axis=1) + SHRINKAGE)[:, None] ** -0.5
-        by_item = (people.sum(axis=0) + SHRINKAGE)[None] ** -0.25
-        balanced = (people * by_user * by_item).tocsr().astype(np.float32)
-        width = min(AUDIENCE_WIDTH, *people.shape)
-        _, strengths, axes = randomized_svd(balanced, width, n_iter=4, random_state=seed)
-        vectors[:, :width] = unit(axes.T * strengths)
+        by_column = (people.sum(axis=0) + SHRINKAGE)[None] ** -0.25
+        balanced = (people * by_user * by_column).tocsr().astype(np.float32)
+        rank = min(width, *people.shape)
+        _, strengths, axes = randomized_svd(balanced, rank, n_iter=4, random_state=seed)
+        vectors[:, :rank] = axes.T * strengths
         vectors[people.sum(axis=0) == 0] = 0
     return vectors

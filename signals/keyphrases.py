@@ -54,6 +54,16 @@ def pmi_chunks(text: str, counts: TermCounts) -> list[str]:
     return list(dict.fromkeys(filter(_says_something, chunks)))
 
 
+def short_name(title: str) -> list[str]:
+    """The start of a title, if it is short enough to be one phrase despite its stop words."""
+    words = TOKEN.findall(BREAK.split(title.lower().replace("’", "'"), maxsplit=1)[0])
+    content = [place for place, word in enumerate(words) if word not in STOP_WORDS]
+    if not content or len(content) > LONGEST_PHRASE or len(words) > LONGEST_PHRASE + 2:
+        return []
+    name = " ".join(words[content[0] : content[-1] + 1])
+    return [name] if _says_something(name) else []
+
+
 def _cut(words: list[str], links: Floats) -> Iterator[list[str]]:
     if len(words) == 1 or (len(words) <= LONGEST_PHRASE and links.min() >= MIN_COHESION):
         yield words

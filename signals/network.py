@@ -18,7 +18,7 @@ from r3rec.signals.terms import locate
 WIDTH = 128
 HEADS = 2
 LAYERS = 2
-DROPOUT = 0.15
+DROPOUT = 0.2
 
 
 class ContentTower(nn.Module):

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
@@ -19,17 +19,18 @@ RANDOM_NEGATIVES = 512
 LEARNING_RATE = 3e-3
 WEIGHT_DECAY = 0.1
 ID_DROPOUT = 0.3
+TERM_DROPOUT = 0.3
 MAX_EPOCHS = 24
 MAX_TARGETS = 12_000_000
 """Over all epochs. Past this a larger log gets fewer epochs."""
 PATIENCE = 2
 REFERENCE_ITEMS = 256
 NO_ITEM = -1
-SEEN_ONLY = 1
-CORR = 1
-ID_SCALE = 1
-TERM_DROP = 0
-FORCE = 0
+SAMPLING_CORRECTION = 0.5
+"""At 1 the network learns popularity in full. Half carries over better when fashions change."""
+# torch compiles and keeps a kernel for each shape that it meets, so batches come in few shapes.
+BATCH_STEPS = (1, 2, 3, 5, 8, 12, 16, 24, WINDOW)
+SHAPE_STEP = 256
 
 
 class Network(nn.Module):
@@ -40,12 +41,11 @@ class Network(nn.Module):
         self.session = SessionTower()
 
     def item_vectors(self, rows: Tensor, content: Sequence[Tensor]) -> Tensor:
-        ids = self.ids(rows) * ID_SCALE
+        ids = self.ids(rows)
         if self.training:  # so that the text alone must also do, as it will for a new item
             ids = ids * (torch.rand(len(rows), 1, device=rows.device) > ID_DROPOUT)
         text, terms, weights = (part[rows] for part in content)
-        if self.training and TERM_DROP:
-            weights = functional.dropout(weights, TERM_DROP)
+        weights = functional.dropout(weights, TERM_DROPOUT, self.training)
         return functional.normalize(ids + self.content(text, terms, weights))
 
 
@@ -66,6 +66,7 @@ class NetworkTrainer:
             self._network.parameters(), LEARNING_RATE, (0.9, 0.98), 1e-8, WEIGHT_DECAY, fused=True
         )
         self._shares = np.zeros(self._item_count)
+        self._batch_size = BATCH_TARGETS
         self._steps = 0
         self.epochs = 0
 
@@ -74,14 +75,16 @@ class NetworkTrainer:
     ) -> None:
         """Train until the loss on `held_out` stops falling, and keep the best epoch."""
         self._count(sequences)
+        # A small log needs small batches to get enough steps.
+        self._batch_size = int(np.clip(_target_count(sequences) // 64, 128, BATCH_TARGETS))
         limit = int(np.clip(MAX_TARGETS // max(_target_count(sequences), 1), 2, MAX_EPOCHS))
-        checks = list(self._batches(held_out))[:8]
+        checks = self._batches(held_out)[:12] if sequences else []
         best, best_state = math.inf, None
         for epoch in range(1, limit + 1):
             self._train_epoch(sequences)
             report(epoch / limit)
             loss = self._held_out_loss(checks)
-            if loss < best - 0.003 or not checks or FORCE:
+            if loss < best - 0.003 or not checks:
                 best, best_state, self.epochs = (
                     loss,
                     copy.deepcopy(self._average.state_dict()),
@@ -127,7 +130,7 @@ class NetworkTrainer:
         self._shares = np.bincount(rows, minlength=self._item_count) / max(len(rows), 1)
 
     def _train_epoch(self, sequences: Sequence[Ints]) -> None:
-        batches = list(self._batches(sequences))
+        batches = self._batches(sequences)
         for batch in batches:
             self._steps += 1
             self._optimiser.param_groups[0]["lr"] = LEARNING_RATE * min(1, self._steps / 20)
@@ -151,36 +154,38 @@ class NetworkTrainer:
     def _loss(self, network: Network, batch: Ints, random: np.random.Generator) -> Tensor:
         """Softmax over the batch's own items and some random ones, corrected for that sampling."""
         real = batch != NO_ITEM
-        pool = np.flatnonzero(self._shares) if SEEN_ONLY else np.arange(self._item_count)
-        rows = np.union1d(batch[real], random.choice(pool, RANDOM_NEGATIVES))
-        expected = real.sum() * self._shares[rows] + RANDOM_NEGATIVES / len(pool)
-        correction = self._tensor(-CORR * np.log(-np.expm1(-expected)).astype(np.float32))
-        places = self._tensor(np.searchsorted(rows, batch))
-        is_target = self._tensor(real[:, 1:])
+        # An item that nobody has met is no negative: it may only be new.
+        met = np.flatnonzero(self._shares)
+        rows = np.union1d(batch[real], random.choice(met, RANDOM_NEGATIVES))
+        expected = real.sum() * self._shares[rows] + RANDOM_NEGATIVES / len(met)
+        correction = -SAMPLING_CORRECTION * np.log(-np.expm1(-expected))
+        places = np.searchsorted(rows, batch)
+        targets = self._tensor(np.where(real, places, NO_ITEM)[:, 1:].flatten())
+        padding = 0, -len(rows) % SHAPE_STEP
+        offsets = self._tensor(np.pad(correction, padding, constant_values=-1e4).astype(np.float32))
         with fast_arithmetic():
-            vectors = network.item_vectors(self._tensor(rows), self._content)
-            queries = network.session(functional.embedding(places[:, :-1], vectors))[is_target]
-            logits = functional.linear(queries, vectors, correction)
-        return functional.cross_entropy(logits.float(), places[:, 1:][is_target])
+            vectors = network.item_vectors(self._tensor(np.pad(rows, padding)), self._content)
+            queries = network.session(functional.embedding(self._tensor(places[:, :-1]), vectors))
+            logits = functional.linear(queries.flatten(0, 1), vectors, offsets)
+        return functional.cross_entropy(logits.float(), targets, ignore_index=NO_ITEM)
 
     def _tensor(self, array: Ints | Floats) -> Tensor:
         return torch.from_numpy(array).to(self._device)
 
-    def _batches(self, sequences: Sequence[Ints]) -> Iterator[Ints]:
+    def _batches(self, sequences: Sequence[Ints]) -> list[Ints]:
         """Windows of like length, cut at new places each time, in random order."""
         windows = [window for sequence in sequences for window in self._windows(sequence)]
-        lengths = np.array([len(window) for window in windows], int)
-        order = np.lexsort((self._random.random(len(windows)), lengths))
-        # A small log needs small batches to get enough steps.
-        size = np.clip((lengths - 1).sum() // 64, 128, BATCH_TARGETS)
-        bounds = np.flatnonzero(np.diff(np.cumsum(lengths[order] - 1) // size)) + 1
-        groups = np.split(order, bounds) if windows else []
-        for index in self._random.permutation(len(groups)):
-            group = groups[index]
-            batch = np.full((len(group), lengths[group].max()), NO_ITEM)
-            for row, member in zip(batch, group, strict=True):
-                row[: lengths[member]] = windows[member]
-            yield batch
+        buckets = np.searchsorted(BATCH_STEPS, [len(window) - 1 for window in windows])
+        batches = []
+        for bucket, steps in enumerate(BATCH_STEPS):
+            members = self._random.permutation(np.flatnonzero(buckets == bucket))
+            height = self._batch_size // steps
+            for start in range(0, len(members), height):
+                batch = np.full((height, steps + 1), NO_ITEM)
+                for row, member in zip(batch, members[start : start + height], strict=False):
+                    row[: len(windows[member])] = windows[member]
+                batches.append(batch)
+        return [batches[place] for place in self._random.permutation(len(batches))]
 
     def _windows(self, sequence: Ints) -> list[Ints]:
         first = 0 if len(sequence) <= WINDOW + 1 else -int(self._random.integers(WINDOW))

@@ -17,7 +17,6 @@ LEAST_WEIGHT = 0.05
 """As a share of the fixed weight, so that a dislike or an edited intent always counts."""
 MAX_TREES = 200
 TREES = {
-    "objective": "binary",
     "learning_rate": 0.08,
     "num_leaves": 12,
     "min_sum_hessian_in_leaf": 10,
@@ -26,13 +25,14 @@ TREES = {
     "max_bin": 127,
     "deterministic": True,
     "force_col_wise": True,
+    "metric": "none",
     "verbosity": -1,
 }
 
 
 @dataclass(frozen=True)
 class TrainingRows:
-    """One row for each candidate of each held-out slate."""
+    """One row for each candidate of each held-out slate, the target first."""
 
     signals: Floats
     is_target: Mask
@@ -84,17 +84,40 @@ def _logistic(
     return weights, float(point[-1] - centre @ weights)
 
 
+class _SlateSoftmax:
+    """The cross-entropy of each slate's target, which stands first in its slate."""
+
+    def __init__(self, is_target: Mask) -> None:
+        self._is_target = is_target
+        self._slates = np.cumsum(is_target) - 1
+
+    def slopes(self, logits: Floats, data: object) -> tuple[Floats, Floats]:
+        chances = self._chances(logits)
+        return chances - self._is_target, chances * (1 - chances)
+
+    def loss(self, logits: Floats, data: object) -> tuple[str, float, bool]:
+        return "softmax", -np.log(self._chances(logits)[self._is_target]).mean(), False
+
+    def _chances(self, logits: Floats) -> Floats:
+        powers = np.exp(logits)
+        return powers / np.bincount(self._slates, powers)[self._slates]
+
+
 def _boost(signals: Floats, rows: TrainingRows, start: Floats, seed: int) -> Forest:
     train, check = (
         lightgbm.Dataset(signals[part], rows.is_target[part], init_score=start[part])
         for part in (~rows.is_check, rows.is_check)
     )
+    learning, checking = (
+        _SlateSoftmax(rows.is_target[part]) for part in (~rows.is_check, rows.is_check)
+    )
     directions = [int(np.sign(signal.weight)) for signal in SIGNALS.values()]
     booster = lightgbm.train(
-        {**TREES, "monotone_constraints": directions, "seed": seed},
+        {**TREES, "objective": learning.slopes, "monotone_constraints": directions, "seed": seed},
         train,
         MAX_TREES,
         valid_sets=[check],
+        feval=checking.loss,
         callbacks=[lightgbm.early_stopping(20, verbose=False)],
     )
     return Forest.of(booster.dump_model()["tree_info"])

@@ -3,14 +3,15 @@
 import copy
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from r3rec.data.errors import StoreError
 from r3rec.data.text import id_spellings
-from r3rec.signals.arrays import Columns, Floats, Ints, Mask
+from r3rec.signals.arrays import Columns, Floats, Ints, Mask, dots
+from r3rec.signals.cells import Cells
 from r3rec.stores.encoder import Encoder
 from r3rec.stores.item_table import ItemTable, positions
 
@@ -77,27 +78,30 @@ class Catalogue:
             return self.table.phrase_vectors.take(rows, axis=0)
         return np.array([self._vector(phrase.lower()) for phrase in phrases])
 
-    def take(self, item_ids: Sequence[str]) -> Columns:
+    def take(self, item_ids: Sequence[str], names: Iterable[str] | None = None) -> Columns:
         """The items' columns, and as `row` their place in the counts: -1 for a newer item."""
         rows = np.array([self._row(item_id) for item_id in item_ids], np.int64)
-        block = {name: all.take(rows, 0, mode="clip") for name, all in self.table.columns.items()}
+        stored = self.table.columns
+        block = {name: stored[name].take(rows, 0, mode="clip") for name in names or stored}
         if self._later_items:
             for place, row in enumerate(rows.tolist()):
-                for name, values in self._later_items.get(row, {}).items():
-                    block[name][place] = values[0]
+                if later := self._later_items.get(row):
+                    for name, values in block.items():
+                        values[place] = later[name][0]
         block["row"] = np.where(rows < len(self.table.ids), rows, -1)
         return block
 
-    def scan(self, score: Callable[[Columns], Floats]) -> Floats:
-        """A score for every row."""
-        scores = self.padded(score(self.table.columns))
+    def nearness(self, column: str, cells: Cells, query: Floats, allowed: Mask) -> Floats:
+        """The query's dot product with each row that a search reads."""
+        scores = self.padded(cells.search(self.table.columns[column], query, allowed))
         if self._later_items:
-            scores[list(self._later_items)] = score(self._later_columns)
+            scores[list(self._later_items)] = dots(self._later_columns[column], query[None])[:, 0]
         return scores
 
     def padded(self, scores: Floats) -> Floats:
         """Scores of the generation's rows, with a zero for each newer item."""
-        return np.concatenate([scores, np.zeros(len(self.ids) - len(scores), scores.dtype)])
+        newer = len(self.ids) - len(scores)
+        return np.concatenate([scores, np.zeros(newer, scores.dtype)]) if newer else scores
 
     @cached_property
     def available(self) -> Mask:

@@ -196,9 +196,14 @@ class Database:
             (item["item_id"], json.dumps(item), parts.to_bytes(profile), change),
         )
 
-    def set_removed(self, item_id: str, removed: bool, change: int) -> None:
+    def renew_events(self, item_id: str, change: int) -> None:
+        """Hand readers an item's events from before the generation, as if they were added now."""
+        query = "UPDATE events SET change = ? WHERE item_id = ? AND change = 0"
+        self._db.execute(query, (change, item_id))
+
+    def set_removed(self, item_ids: Iterable[str], removed: bool, change: int) -> None:
         query = "UPDATE items SET removed = ?, change = ? WHERE item_id = ?"
-        self._db.execute(query, (removed, change, item_id))
+        self._db.executemany(query, ((removed, change, item_id) for item_id in item_ids))
 
     def put_calibration(self, key: str, blend: dict[str, float]) -> None:
         self._db.execute("REPLACE INTO calibrations VALUES (?, ?)", (key, json.dumps(blend)))

@@ -63,20 +63,27 @@ def _new_or_changed(reading: "Reading", snapshot: Snapshot, database: Database) 
     return list(items.values())
 
 
-def set_removed(index: Index, typed_ids: Sequence[str], removed: bool) -> None:
+def remove(index: Index, typed_ids: Sequence[str]) -> None:
+    with index.writing() as database:
+        item_ids = known_ids(typed_ids, index.snapshot().catalogue.find, "item")
+        with database.transaction():
+            database.set_removed(item_ids, True, database.last_change() + 1)
+
+
+def restore(index: Index, typed_ids: Sequence[str]) -> None:
     with index.writing() as database:
         snapshot = index.snapshot()
         item_ids = known_ids(typed_ids, snapshot.catalogue.find, "item")
-        # A generation leaves out the items that were removed before it was written.
-        absent = [] if removed else [id for id in item_ids if id not in snapshot.catalogue.rows]
+        # A generation leaves out the items that were removed before it, and their events.
+        absent = sorted(set(item_ids).difference(snapshot.catalogue.table.ids))
         items = [item for item in map(database.item, absent) if item]
         profiles = snapshot.describe(items)
         with database.transaction():
             change = database.last_change() + 1
             for item, profile in zip(items, profiles, strict=True):
                 database.put_item(item, profile, change)
-            for item_id in item_ids:
-                database.set_removed(item_id, removed, change)
+                database.renew_events(item["item_id"], change)
+            database.set_removed(item_ids, False, change)
 
 
 def known_ids(typed_ids: Sequence[str], find: Callable[[str], str | None], kind: str) -> list[str]:

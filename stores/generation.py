@@ -11,6 +11,7 @@ from r3rec.data.errors import StoreError
 from r3rec.data.polarity import PolarityRule
 from r3rec.data.settings import Settings
 from r3rec.signals.behaviour import CoOccurrence
+from r3rec.signals.lookalikes import Lookalikes
 from r3rec.stores import folder as folders
 from r3rec.stores import parts
 from r3rec.stores.catalogue import Catalogue
@@ -23,7 +24,7 @@ from r3rec.stores.manifest import Fit, Manifest, checksum
 from r3rec.stores.memory import UserMemory
 from r3rec.stores.profiler import Corpus
 from r3rec.stores.sketches import Sketches
-from r3rec.stores.snapshot import Models, Snapshot
+from r3rec.stores.snapshot import Models, Search, Snapshot
 
 if TYPE_CHECKING:
     from r3rec.data.dataset import Dataset
@@ -40,6 +41,8 @@ class Derived:
     histories: Histories
     sketches: Sketches
     counts: CoOccurrence
+    lookalikes: Lookalikes
+    search: Search
     models: Models
 
     def snapshot(
@@ -56,6 +59,8 @@ class Derived:
             log,
             memory,
             self.counts,
+            self.lookalikes,
+            self.search,
             self.models,
             generation,
         )

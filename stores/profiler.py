@@ -129,7 +129,8 @@ class Profiler:
             count = max(min(frequency[part] for part in parts), 1)
             return float((1 + np.log(count)) * words.idf(hashed(parts)).max())
 
-        chunks = Counter({chunk: tf_idf(chunk) for chunk in extraction.pmi_chunks(text, words)})
+        phrases = [*extraction.short_name(item["title"]), *extraction.pmi_chunks(text, words)]
+        chunks = Counter({phrase: tf_idf(phrase) for phrase in phrases})
         named = {phrase: tf_idf(phrase) for phrase in [*categories, *map(str.lower, tags)]}
         return {**dict(chunks.most_common(POOL_CHUNKS)), **named}
 

@@ -11,6 +11,8 @@ from r3rec.data.request import Item
 from r3rec.data.settings import Settings
 from r3rec.signals.adapter import Adapter
 from r3rec.signals.behaviour import CoOccurrence
+from r3rec.signals.cells import Cells
+from r3rec.signals.lookalikes import Lookalikes
 from r3rec.signals.ranker import Ranker
 from r3rec.signals.sequence import SequenceModel
 from r3rec.signals.timeline import Past
@@ -36,6 +38,14 @@ class Models:
 
 
 @dataclass(frozen=True)
+class Search:
+    """For each column of item vectors that retrieval searches."""
+
+    text: Cells
+    sequence: Cells
+
+
+@dataclass(frozen=True)
 class Changes:
     """What `add` and `remove` have done, up to the change with this number."""
 
@@ -54,6 +64,8 @@ class Snapshot:
     log: EventLog
     memory: UserMemory
     counts: CoOccurrence
+    lookalikes: Lookalikes
+    search: Search
     models: Models
     generation: str = ""
     change: int = -1
@@ -99,6 +111,7 @@ class Snapshot:
             return []
         stored = self.catalogue.table
         table = Profiler(self.settings, self.catalogue.encoder).describe(items, self.corpus)
+        table = table.with_columns(self.lookalikes.columns(table.columns))
         rows = np.array([self.catalogue.rows.get(id, len(stored.ids)) for id in table.ids])
         is_new = rows >= len(stored.ids)
         learned = {

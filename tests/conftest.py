@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -40,3 +41,22 @@ def recommender(sample_index):
     from r3rec import Recommender
 
     return Recommender.open(sample_index)
+
+
+@pytest.fixture(scope="session")
+def tiny_index(tmp_path_factory):
+    from shop import tiny_events, tiny_items
+
+    from r3rec import Recommender
+
+    folder = tmp_path_factory.mktemp("tiny") / "tiny.index"
+    Recommender.build(tiny_events(), tiny_items(), index=folder)
+    return folder
+
+
+@pytest.fixture
+def live(tiny_index, tmp_path):
+    """A recommender on its own copy of the tiny index."""
+    from r3rec import Recommender
+
+    return Recommender.open(shutil.copytree(tiny_index, tmp_path / "live.index"))

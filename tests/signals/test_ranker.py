@@ -1,0 +1,101 @@
+import lightgbm
+import numpy as np
+import pytest
+from scipy.special import softmax
+
+from r3rec.signals.behaviour import EventArrays
+from r3rec.signals.holdout import held_out_examples, random_negatives
+from r3rec.signals.ranker import Forest, verdict_of
+from r3rec.signals.ranker_training import TrainingRows, fit_ranker
+from r3rec.signals.signal_table import PAPER_SIGNALS, REASONS, SIGNALS
+
+NAMES = list(SIGNALS)
+DIRECTIONS = np.sign([signal.weight for signal in SIGNALS.values()])
+
+
+def slates(count, seed):
+    """The target is drawn by `popularity` and, against its allowed direction, by `text_best`."""
+    random = np.random.default_rng(seed)
+    signals = random.random((count, 20, len(NAMES))).astype(np.float32)
+    logits = 8 * signals[..., NAMES.index("popularity")] - signals[..., NAMES.index("text_best")]
+    drawn = random.multinomial(1, softmax(logits.astype(float), axis=1))
+    signals = np.take_along_axis(signals, np.argsort(-drawn, axis=1)[..., None], axis=1)
+    size = count * 20
+    is_target = np.arange(size) % 20 == 0
+    is_check = np.arange(size) < size / 5
+    return TrainingRows(
+        signals.reshape(size, -1), is_target, np.ones(size, bool), np.zeros(size), is_check
+    )
+
+
+@pytest.fixture(scope="module")
+def ranker():
+    return fit_ranker(slates(1500, seed=0), tuple(SIGNALS), seed=0)
+
+
+def test_the_forest_predicts_what_lightgbm_does():
+    signals = np.random.default_rng(0).random((500, 4))
+    data = lightgbm.Dataset(signals, signals[:, 0] * signals[:, 1])
+    booster = lightgbm.train({"verbosity": -1}, data, 20)
+    credit = Forest.of(booster.dump_model()["tree_info"]).contributions(signals)
+    assert np.ptp(credit.sum(axis=1) - booster.predict(signals)) < 1e-9
+    assert np.abs(credit[:, :2]).mean() > 50 * np.abs(credit[:, 2:]).mean()
+
+
+def test_scores_are_calibrated_and_credited_to_the_real_cause(ranker):
+    fresh = slates(1000, seed=1)
+    contributions = ranker.contributions(fresh.signals.astype(float))
+    scores = ranker.scores(contributions)
+    for low, high in ((0, 0.05), (0.05, 0.2), (0.2, 1)):
+        inside = (scores >= low) & (scores < high)
+        assert fresh.is_target[inside].mean() == pytest.approx(scores[inside].mean(), rel=0.25)
+    assert REASONS[contributions.std(axis=0).argmax()] == "popularity"
+
+
+def test_no_signal_counts_against_its_direction(ranker):
+    signals = slates(10, seed=2).signals.astype(float)
+    before = ranker.scores(ranker.contributions(signals))
+    for column in np.flatnonzero(DIRECTIONS):
+        moved = signals.copy()
+        moved[:, column] += 0.3 * DIRECTIONS[column]
+        assert (ranker.scores(ranker.contributions(moved)) > before).all()
+
+
+def test_the_paper_ranker_sees_only_the_papers_signals():
+    ranker = fit_ranker(slates(1100, seed=0), tuple(PAPER_SIGNALS), seed=0)
+    signals = slates(5, seed=3).signals.astype(float)
+    blanked = signals * [name in PAPER_SIGNALS for name in NAMES]
+    assert ranker.contributions(signals) == pytest.approx(ranker.contributions(blanked))
+
+
+def test_too_few_examples_leave_the_weights_fixed():
+    ranker = fit_ranker(slates(20, seed=0), tuple(SIGNALS), seed=0)
+    assert ranker.examples == 0
+    assert ranker.weights.tolist() == [signal.weight for signal in SIGNALS.values()]
+
+
+def test_verdict_bounds():
+    assert list(map(verdict_of, (0.049, 0.05, 0.499, 0.5))) == [
+        "No",
+        "Partial",
+        "Partial",
+        "Strong",
+    ]
+
+
+def test_examples_are_positive_events_past_the_cut_with_only_their_past():
+    random = np.random.default_rng(0)
+    moments = np.arange(400)  # each event has an item of its own, numbered by its time
+    events = EventArrays(
+        random.integers(9, size=400), moments, random.choice([-1, 0, 1], 400), moments
+    )
+    examples = held_out_examples(events, 300, random)
+    assert sorted(e.target for e in examples) == [
+        t for t in range(300, 400) if events.polarities[t] > 0
+    ]
+    for user, history, target in examples:
+        assert history.items.tolist() == [t for t in range(target) if events.users[t] == user]
+
+
+def test_random_negatives_are_distinct_and_never_the_target():
+    assert sorted(random_negatives(5, 2, np.random.default_rng(0))) == [0, 1, 3, 4]

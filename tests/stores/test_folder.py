@@ -1,0 +1,101 @@
+import json
+import shutil
+import tarfile
+from pathlib import Path
+
+import pytest
+from shop import ids, tiny_events, tiny_items
+
+from r3rec import InputError, Recommender, Settings, StoreError
+from r3rec.stores.index import Index
+
+
+def contents(folder):
+    return {p: p.read_bytes() for p in folder.rglob("*") if p.is_file() and p.suffix != ".lock"}
+
+
+@pytest.fixture
+def folder(tiny_index, tmp_path):
+    return shutil.copytree(tiny_index, tmp_path / "copy.index")
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "manifest.json"])
+def test_build_never_overwrites_a_folder_that_is_not_an_index(tmp_path, name):
+    (tmp_path / name).write_text("{}")
+    with pytest.raises(StoreError, match="is not an index"):
+        Recommender.build(tiny_events(), index=tmp_path, replace=True)
+    assert [path.name for path in tmp_path.iterdir()] == [name]
+
+
+def test_build_replaces_an_index_only_when_told_to(folder):
+    with pytest.raises(StoreError, match="--replace"):
+        Recommender.build(tiny_events(), index=folder)
+    rebuilt = Recommender.build(tiny_events().head(30), tiny_items(), index=folder, replace=True)
+    assert rebuilt.info()["events"] == 30
+    assert len(list(folder.glob("generation-*"))) == 1
+
+
+def test_a_failed_build_leaves_things_as_they_were(folder, tmp_path):
+    before = contents(folder)
+    (tmp_path / "empty").mkdir()
+    broken = Settings(encoder=str(tmp_path / "empty"))
+    for target in (folder, tmp_path / "new"):
+        with pytest.raises(InputError, match="Cannot load the encoder"):
+            Recommender.build(tiny_events(), index=target, settings=broken, replace=True)
+    assert contents(folder) == before
+    assert not (tmp_path / "new").exists()
+
+
+def test_a_newer_format_is_refused(folder):
+    (folder / "manifest.json").write_text(json.dumps({"format": 2}))
+    with pytest.raises(StoreError, match="Upgrade r3rec"):
+        Recommender.open(folder)
+
+
+@pytest.mark.parametrize(
+    "pattern", ["*/derived/items.columns.text.npy", "*/chroma/*/data_level0.bin"]
+)
+def test_one_changed_byte_is_refused_and_refit_mends_it(folder, pattern):
+    (path,) = folder.glob(pattern)
+    data = bytearray(path.read_bytes())
+    data[300] ^= 1
+    path.write_bytes(data)
+    with pytest.raises(StoreError, match="r3rec refit"):
+        Recommender.open(folder)
+    Recommender(Index(folder)).refit()
+    assert Recommender.open(folder).info()["events"] == len(tiny_events())
+
+
+@pytest.mark.parametrize(
+    ("pattern", "advice"),
+    [
+        ("manifest.json", "backup"),
+        ("*/truth.sqlite", "backup"),
+        ("*/chroma/chroma.sqlite3", "refit"),
+    ],
+)
+def test_a_truncated_file_is_refused_with_advice(folder, pattern, advice):
+    (path,) = folder.glob(pattern)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    with pytest.raises(StoreError, match=advice):
+        Recommender.open(folder)
+
+
+def test_a_lost_manifest_does_not_cost_the_events(folder):
+    (folder / "manifest.json").unlink()
+    with pytest.raises(StoreError, match="--replace"):
+        Recommender.build(tiny_events(), index=folder)
+    assert list(folder.glob("*/truth.sqlite"))
+
+
+def test_the_format_1_index_opens_whole(tmp_path):
+    with tarfile.open(Path(__file__).with_name("format-1.tar.xz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    recommender = Recommender.open(tmp_path / "format-1.index")
+    expected = json.loads((tmp_path / "expected.json").read_text())
+    held = recommender.info()
+    assert {name: held[name] for name in expected["info"]} == expected["info"]
+    assert ids(recommender.recommend(**expected["request"])) == expected["ids"]
+    assert recommender.add(tiny_events().filter(user_id=expected["forgotten"])).events == 0
+    recommender.refit()
+    assert recommender.info()["events"] == held["events"]

@@ -1,0 +1,251 @@
+import json
+import random
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import polars as pl
+import pytest
+from shop import files_holding, ids, scores, tiny_events, tiny_items
+
+from r3rec import InputError, Recommender, StoreError
+from r3rec.stores import folder as folders
+from r3rec.stores.memory import Query
+from r3rec.stores.sketches import sketch_user
+
+ITEMS = tiny_items()["item_id"].to_list()
+USERS = tiny_events()["user_id"].unique(maintain_order=True).to_list()
+LATER = 2_000_000_000
+KAYAK = {"item_id": "007", "title": "Inflatable Sea Kayak", "categories": "Boats"}
+
+
+def liked(user, *items):
+    return [{"user_id": user, "item_id": item, "timestamp": LATER, "rating": 5} for item in items]
+
+
+def test_an_added_event_reaches_the_next_request(live):
+    first = ids(live.recommend(user_id=USERS[0]))[0]
+    assert live.add(liked(USERS[0], first)).events == 1
+    assert first not in ids(live.recommend(user_id=USERS[0], k=100))
+    assert live.info()["events_since_fit"] == 1
+
+
+@pytest.mark.parametrize("view", ["dense", "sparse"])
+def test_an_added_user_is_found_in_each_view(live, view):
+    live.add(liked("newcomer", "007"), [KAYAK])
+    snapshot = live.index.snapshot()
+    own = sketch_user("", snapshot.log.history("newcomer"), snapshot.catalogue, snapshot.settings)
+    query = (
+        Query(own.vector, [], None) if view == "dense" else Query(0 * own.vector, own.terms, None)
+    )
+    (matches,) = snapshot.memory.search([query], snapshot.settings)
+    assert matches[0].user_id == "newcomer"
+    (others,) = snapshot.memory.search([query._replace(user_id="newcomer")], snapshot.settings)
+    assert "newcomer" not in [match.user_id for match in others]
+
+
+def test_a_new_item_is_retrieved_filtered_and_kept_apart_from_its_number(live):
+    live.add(items=[KAYAK, {"item_id": "7", "title": "Kayak Paddle", "categories": "Boats"}])
+    assert ids(live.recommend(history=["007"]))[0] == "7"
+    assert sorted(ids(live.recommend(include_categories=["boats"]))) == ["007", "7"]
+
+
+def test_a_changed_item_shows_its_new_text_and_keeps_what_the_file_left_out(live):
+    before = live.recommend(candidates=ITEMS[:1])["recommendations"][0]["evidence"]
+    live.add(items=[{"item_id": ITEMS[0], "title": "Walnut Chess Set"}])
+    live.add(liked("someone", ITEMS[0]))
+    (after,) = live.recommend(candidates=ITEMS[:1])["recommendations"]
+    assert after["title"] == "Walnut Chess Set"
+    assert any("chess" in phrase for phrase in after["evidence"]["keyphrases"])
+    assert after["evidence"]["categories"] == before["categories"]
+    assert after["evidence"]["signals"]["popularity"] == before["signals"]["popularity"]
+
+
+def test_adding_the_same_file_twice_changes_nothing_but_repeated_rows_count(live):
+    rows = liked("twice", ITEMS[0], ITEMS[0])
+    assert live.add(rows).events == 2
+    revision = live.index.snapshot().revision
+    for again in (live.add(rows), live.add(tiny_events(), tiny_items())):
+        assert (again.events, again.items) == (0, 0)
+    assert live.index.snapshot().revision == revision
+
+
+def test_a_removed_item_is_in_no_result_or_evidence_until_restored(live):
+    gone = tiny_events()["item_id"].mode().sort()[0]
+    title = live.index.snapshot().catalogue.title(gone)
+    live.remove(gone)
+    for step in (lambda: None, lambda: live.add(tiny_events(), tiny_items()), live.refit):
+        step()
+        for user in USERS:
+            shown = json.dumps(live.recommend(user_id=user, k=100, allow_repeats=True))
+            assert f'"{gone}"' not in shown
+            assert title not in shown
+        steps = live.graph.stream({"user_id": USERS[0], "candidates": ITEMS}, stream_mode="updates")
+        assert f'"{gone}"' not in json.dumps(list(steps))
+        assert title not in json.dumps(live.index.frozen_slates())
+    live.restore(gone)
+    assert ids(live.recommend(candidates=[gone])) == [gone]
+    assert any(
+        item == gone for user in USERS for item, _, _ in live.index.snapshot().log.history(user)
+    )
+
+
+def test_forget_erases_a_user_from_every_file_and_old_exports_do_not_revive_them(live):
+    snapshot, folder = live.index.snapshot(), live.index.folder
+    sketches = snapshot.memory.sketches
+    row = next(
+        r for r, own in enumerate(sketches.sketch_rows) if len(sketches.holders.row(own)) == 1
+    )
+    user, own = sketches.user_ids[row], sketches.sketch_rows[row]
+    traces = [
+        user.encode(),
+        json.dumps(sketches.texts[own]).encode(),
+        sketches.vectors[own].tobytes(),
+    ]
+    assert all(files_holding(folder, trace) for trace in traces)
+
+    assert live.forget(user) == len(snapshot.log.history(user))
+    assert live.add(tiny_events()).events == 0
+    assert not any(files_holding(folder, trace) for trace in traces)
+    assert "no user" in live.recommend(user_id=user)["warnings"][0]
+    Recommender.build(tiny_events(), tiny_items(), index=folder, replace=True)
+    assert not files_holding(folder, user.encode())
+    assert live.add(liked(user, ITEMS[0])).events == 1
+
+
+def test_forget_reaches_the_frozen_slates(sample_index, tmp_path):
+    recommender = Recommender.open(shutil.copytree(sample_index, tmp_path / "copy"))
+    with recommender.index.writing() as database:
+        record = database.frozen()[0]
+    users, sketch = [record.user_id, record.neighbour_ids[0]], record.slate["case"]["sketches"][0]
+    recommender.forget(users)
+    slates = recommender.index.frozen_slates()
+    assert slates
+    assert record.slate not in slates
+    assert not files_holding(recommender.index.folder, sketch.encode())
+    assert not any(files_holding(recommender.index.folder, f'"{user}"'.encode()) for user in users)
+
+
+def test_an_unknown_id_changes_nothing(live):
+    before = live.info()
+    for write, known in ((live.remove, ITEMS[0]), (live.forget, USERS[0])):
+        with pytest.raises(InputError, match="'typo'"):
+            write([known, "typo"])
+    assert live.info() == before
+
+
+def test_refit_learns_from_added_events(live):
+    live.add([row for n in range(30) for row in liked(f"fan{n}", "007")], [KAYAK])
+    live.refit()
+    assert ids(live.recommend())[0] == "007"
+    assert live.info()["events_since_fit"] == 0
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_run_of_writes_leaves_the_stores_of_a_fresh_build(live, tmp_path, seed):
+    draw = random.Random(seed)
+    rows, removed = tiny_events().to_dicts(), set()
+    writes = ["add"] * 6 + ["remove"] * 2 + ["forget"] * (seed > 0)
+    for write in draw.sample(writes, len(writes)):
+        if write == "add":
+            time = draw.choice(rows)["timestamp"]
+            new = [
+                {"user_id": user, "item_id": item, "timestamp": time, "rating": draw.randint(1, 5)}
+                for user in [draw.choice([*USERS, "new"])]
+                for item in draw.sample(ITEMS, 3)
+            ]
+            live.add(new)
+            rows += new
+        elif write == "remove":
+            removed.add(item := draw.choice(ITEMS))
+            live.remove(item)
+        else:
+            live.forget(user := draw.choice(USERS))
+            rows = [row for row in rows if row["user_id"] != user]
+    fresh = Recommender.build(pl.DataFrame(rows), tiny_items(), index=tmp_path / "fresh")
+    fresh.remove(removed)
+    if seed:  # as after any new generation, the statistics leave out what was removed
+        fresh.refit()
+        live.refit()
+
+    def stores(recommender):
+        snapshot = Recommender.open(recommender.index.folder).index.snapshot()
+        found = {}
+        for user in [*USERS, "new"]:
+            history = snapshot.log.history(user)
+            entry = sketch_user(user, history, snapshot.catalogue, snapshot.settings)
+            query = Query(entry.vector, entry.terms, None) if entry else None
+            everyone = snapshot.settings.model_copy(update={"neighbours": 100})
+            matches = snapshot.memory.search([query], everyone)[0] if query else []
+            own = [
+                (m.sketch, [snapshot.catalogue.ids[r] for r in m.liked])
+                for m in matches
+                if m.user_id == user
+            ]
+            assert len(own) == bool(entry)
+            found[user] = history, own
+        return found
+
+    assert stores(live) == stores(fresh)
+
+
+def test_threads_share_a_recommender_while_it_is_written_to(live):
+    expected = set(ITEMS[1:6])
+
+    def read(_):
+        return set(scores(live.graph.invoke({"history": ITEMS[:1], "candidates": ITEMS[1:6]})))
+
+    with ThreadPoolExecutor(4) as pool:
+        writes = [pool.submit(live.add, liked(f"w{n}", ITEMS[n])) for n in range(8)]
+        writes.append(pool.submit(live.forget, USERS[0]))
+        reads = list(pool.map(read, range(150)))
+    assert all(found == expected for found in reads)
+    assert [write.result().events for write in writes[:8]] == [1] * 8
+    assert all(live.index.snapshot().log.find(f"w{n}") for n in range(8))
+
+
+def test_a_reader_sees_another_processs_writes_whole(live):
+    script = f"""
+from r3rec import Recommender
+writer = Recommender.open({str(live.index.folder)!r})
+for turn in range(6):
+    writer.add([{{"user_id": "pairs", "item_id": i, "timestamp": {LATER} + turn}} for i in {ITEMS[:2]}])
+    if turn == 3:
+        writer.forget({USERS[0]!r})
+"""
+    with subprocess.Popen([sys.executable, "-c", script]) as writer:
+        while writer.poll() is None:
+            assert len(live.index.snapshot().log.history("pairs")) % 2 == 0
+            assert live.graph.invoke({"history": ITEMS[:2]})["recommendations"]
+    assert writer.returncode == 0
+    assert len(live.index.snapshot().log.history("pairs")) == 12
+    assert live.index.snapshot().log.find(USERS[0]) is None
+
+
+def test_a_second_writer_is_refused_once_it_has_waited(live, monkeypatch):
+    monkeypatch.setattr(folders, "WAIT_SECONDS", 0.05)
+    with live.index.writing(), ThreadPoolExecutor(1) as pool:
+        refusal = pool.submit(live.remove, ITEMS[0]).exception()
+    assert isinstance(refusal, StoreError)
+    assert "Another process is writing" in str(refusal)
+
+
+def test_a_rebuild_encodes_only_what_changed(live, monkeypatch):
+    from r3rec.stores.encoder import Encoder
+
+    encoded, encode = [], Encoder.encode
+    before = np.array(live.index.snapshot().catalogue.table.columns["text"])
+
+    def recording(self, texts, report=None):
+        encoded.extend(texts)
+        return encode(self, texts, report)
+
+    monkeypatch.setattr(Encoder, "encode", recording)
+    live.add(items=[KAYAK])
+    encoded.clear()
+    live.refit()
+    assert encoded
+    assert all(word in "inflatable sea kayak. boats" for word in map(str.lower, encoded))
+    assert np.array_equal(live.index.snapshot().catalogue.table.columns["text"][:-1], before)
