@@ -6,8 +6,8 @@ import polars as pl
 
 EVENT_SCHEMA = pl.Schema(
     {
-        "user_id": pl.String,  # or the session, for a row without a user
-        "item_id": pl.String,
+        "user_id": pl.String(),  # or the session, for a row without a user
+        "item_id": pl.String(),
         "timestamp": pl.Float64,  # epoch seconds; null where unknown
         "polarity": pl.Int8,  # the paper's y, or 0 for a middling rating
         "key": pl.Int64,  # a hash of the row's content and its occurrence number in its file
@@ -15,10 +15,10 @@ EVENT_SCHEMA = pl.Schema(
 )
 ITEM_SCHEMA = pl.Schema(
     {
-        "item_id": pl.String,
-        "title": pl.String,
-        "categories": pl.List(pl.String),
-        "description": pl.String,  # all other text; empty where there is none
+        "item_id": pl.String(),
+        "title": pl.String(),
+        "categories": pl.List(pl.String()),
+        "description": pl.String(),  # all other text; empty where there is none
     }
 )
 

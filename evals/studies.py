@@ -1,4 +1,4 @@
-"""The paper's ablation (Fig. 3) and sweeps (Fig. 4). The judges are fitted anew for each variant."""
+"""The paper's ablation (Fig. 3) and sweeps (Fig. 4). The judges are refitted for each variant."""
 
 import json
 from collections.abc import Callable, Sequence

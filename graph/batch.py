@@ -26,7 +26,7 @@ def run_stages(states: Sequence[State], context: Context, first: str, last: str)
 
 
 def stream_batch(requests: Iterable[Any], context: Context) -> Iterator[Result | Failure]:
-    """One answer for each request, in order. A bad request, or an error in its place, fails alone."""
+    """One answer for each request, in order. A bad one, or an error in its place, fails alone."""
     waiting = iter(requests)
     while chunk := list(islice(waiting, LLM_CHUNK if context.llm else CHUNK)):
         outcomes = [_resolve(request, context) for request in chunk]

@@ -45,7 +45,7 @@ def build_index(
     tagger: Tagger | None = None,
     chroma_url: str | None = None,
 ) -> Index:
-    """A replaced index hands on what was removed or forgotten, so an old export cannot revive it."""
+    """A replaced index hands on what was removed or forgotten, so no old export revives it."""
     index = Index(folder, chroma_url)
     if index.chroma_url:
         check_server(index.chroma_url)
@@ -66,7 +66,7 @@ def refit_index(index: Index, progress: Progress | None = None) -> None:
 
 
 def forget_users(index: Index, typed_ids: Sequence[str], progress: Progress | None = None) -> int:
-    """Write the index again without these users, keeping the trained weights. Counts their events."""
+    """Rewrite the index without these users, keeping the trained weights. Counts their events."""
     with index.writing() as database:
         snapshot, info = index.snapshot(), index.info()
         users = set(known_ids(typed_ids, snapshot.log.find, "user"))

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Mapping
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import Any
 
 from langchain_core.runnables import RunnableLambda
@@ -31,9 +31,11 @@ def recommend_graph(
     for name, node in {**nodes, **replacements}.items():
         graph.add_node(name, node)
     graph.add_edge(START, "resolve")
-    for before, after in pairwise(map(list, STEPS)):
-        for name in after:
-            graph.add_edge(before if len(before) > 1 else before[0], name)
+    # Plain edges join the branches, which are one step long. With a waiting edge, the dev server
+    # reports no next node after a stop there, and Studio offers no way on.
+    for before, after in pairwise(STEPS):
+        for source, target in product(before, after):
+            graph.add_edge(source, target)
     return graph.add_edge("judge", END)
 
 

@@ -58,7 +58,7 @@ class Candidate:
         return filter(None, (table[reason](self) for reason in reasons if reason in table))
 
     def two_reasons(self, raised: list[str]) -> list[str]:
-        """The strongest, then one of the other sort if there is one: of content, or of behaviour."""
+        """The strongest, then one of the other sort, content or behaviour, if there is one."""
         for place, reason in enumerate(raised):
             if first := next(self.clauses(FOR, [reason]), ""):
                 rest = sorted(

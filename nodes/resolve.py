@@ -84,7 +84,8 @@ def _resolve_candidates(request: Request, catalogue: Catalogue, warnings: list[s
     """Leave distinct stored ids in the request, and return the items that were given whole."""
     if (candidates := request.get("candidates")) is None:
         return []
-    ids, whole, unknown = set(), {}, []
+    ids, unknown = set(), []
+    whole: dict[str, Item] = {}
     for entry in candidates:
         if not isinstance(entry, str):
             item = _cleaned(entry, catalogue.find(entry["item_id"]) or entry["item_id"])

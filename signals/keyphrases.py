@@ -20,7 +20,8 @@ LONGEST_PHRASE = 3
 BREAK = re.compile(r"[^\w\s'’.&-]|\.(?!\w)|(?<!\w)[-&]|[-&](?!\w)")
 TOKEN = re.compile(rf"{WORD.pattern}(?:-{WORD.pattern})*")
 STOP_WORDS = frozenset(
-    """a about above after again against a.k.a aka all also am an and any are aren't as at be because
+    """a about above after again against a.k.a aka all also am an and any are aren't as at be
+    because
     been before being below between both but by can can't could did do does doesn't don't down
     during each etc even ever every few for from get gets got had has have he her here hers him his
     how i i'm if ii iii in include includes including into is isn't it it's its iv just let's like

@@ -105,7 +105,7 @@ class NetworkTrainer:
         share = min(1.0, 1.5 * _target_count(later) / max(_target_count(sequences), 1))
         for epoch in range(epochs):
             drawn = np.flatnonzero(self._random.random(len(sequences)) < share)
-            self._train_epoch([*later, *(sequences[i] for i in drawn)])
+            self._train_epoch([*later, *(sequences[i] for i in drawn.tolist())])
             report((epoch + 1) / epochs)
 
     def export(self) -> tuple[SequenceModel, Floats]:

@@ -5,6 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -39,8 +40,9 @@ class Catalogue:
         new.removed = removed
         new.rows, new._later_items = dict(self.rows), dict(self._later_items)
         new._later_phrases = dict(self._later_phrases)
-        lists = [list(old) for old in (self.ids, self.titles, self._categories, self._keyphrases)]
-        new.ids, new.titles, new._categories, new._keyphrases = lists  # type: ignore[assignment]
+        words = self.ids, self.titles, self._categories, self._keyphrases
+        lists: list[list[Any]] = [list(old) for old in words]
+        new.ids, new.titles, new._categories, new._keyphrases = lists
         for item in items:
             row = new.rows.setdefault(item.ids[0], len(new.ids))
             words = (item.ids, item.titles, item.categories, item.keyphrases)

@@ -84,8 +84,9 @@ def drop_collections(url: str, prefix: str, keep: str) -> None:
 
 def _client(place: Path | str) -> Any:
     import chromadb
+    from chromadb.config import Settings
 
-    settings = chromadb.Settings(anonymized_telemetry=False, _env_file=None)  # type: ignore[call-arg]
+    settings = Settings(anonymized_telemetry=False, _env_file=None)  # type: ignore[call-arg]
     if isinstance(place, Path):
         return chromadb.PersistentClient(place, settings)
     url = urlsplit(place)

@@ -55,9 +55,7 @@ def build(
             progress=progress,
         )
     held = built.info()
-    say(
-        f"Built {index}: {held['events']:,} events, {held['users']:,} users, {held['items']:,} items."
-    )
+    say(f"Built {index}: " + ", ".join(f"{held[n]:,} {n}" for n in ("events", "users", "items")))
     if held["removed_items"]:
         say(f"{held['removed_items']:,} items stay removed. `r3rec restore` brings one back.")
 
@@ -112,9 +110,7 @@ def forget(
 
     with progress_bars() as progress:
         events = Recommender.open(index).forget(user, progress=progress)
-    say(
-        f"Erased {events:,} events. `r3rec refit` also takes their trace out of the trained weights."
-    )
+    say(f"Erased {events:,} events. `r3rec refit` also clears them from the trained weights.")
 
 
 def refit(index: IndexFolder) -> None:

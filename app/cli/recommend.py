@@ -99,6 +99,6 @@ def _print(answers: Iterable["Result | Failure"], as_json: bool) -> None:
         elif "error" in answer:
             say(f"error: request {number}: {answer.get('error')}")
         else:
-            show_result(answer)  # type: ignore[arg-type]
+            show_result(answer)
     if failed:
         say(f"warning: requests that could not be answered: {failed}")

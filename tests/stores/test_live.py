@@ -211,7 +211,8 @@ def test_a_reader_sees_another_processs_writes_whole(live):
 from r3rec import Recommender
 writer = Recommender.open({str(live.index.folder)!r})
 for turn in range(6):
-    writer.add([{{"user_id": "pairs", "item_id": i, "timestamp": {LATER} + turn}} for i in {ITEMS[:2]}])
+    event = {{"user_id": "pairs", "timestamp": {LATER} + turn}}
+    writer.add([{{**event, "item_id": item}} for item in {ITEMS[:2]}])
     if turn == 3:
         writer.forget({USERS[0]!r})
 """
