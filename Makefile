@@ -1,35 +1,48 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 FOLDERS := data evals graph nodes prompts signals stores
 
 export LANGSMITH_TRACING := false
 export LANGGRAPH_CLI_NO_ANALYTICS := 1
+export LANGGRAPH_NO_VERSION_CHECK := true
 
-.PHONY: install demo test lint types studio
+.PHONY: install demo studio test test-llm test-wheel lint types
 
 install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(PIP) --editable .
+	touch $@
+
+.venv/installed-%: .venv/installed
+	$(PIP) --editable '.[$*]'
 	touch $@
 
 demo: install
 	$(BIN)/r3rec demo
 
-test: install
-	$(BIN)/pytest
-
-studio: install
+studio: .venv/installed-studio
 	$(BIN)/python -m r3rec.studio
 	$(BIN)/langgraph dev --host 127.0.0.1 --no-reload
 
-lint: install types
+test: .venv/installed-dev
+	$(BIN)/pytest
+
+test-llm: .venv/installed-dev
+	scripts/with_ollama.sh $(BIN)/pytest -m llm
+
+test-wheel: install
+	PYTHON=$(PYTHON) scripts/try_wheel.sh
+
+lint: types
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	PYTHONPATH=build/typing $(BIN)/lint-imports
 
-# mypy cannot follow the package-dir mapping, so it reads the package through links.
-types: install
+# mypy and import-linter cannot follow the package-dir mapping, so they read the package by links.
+types: .venv/installed-dev
 	rm -rf build/typing && mkdir -p build/typing/r3rec
 	ln -s $(CURDIR)/app/* $(addprefix $(CURDIR)/,$(FOLDERS)) build/typing/r3rec
 	$(BIN)/mypy

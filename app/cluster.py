@@ -1,5 +1,6 @@
 """Batch recommendation on a Ray cluster whose nodes all see the index at the same path."""
 
+import logging
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -43,14 +44,14 @@ def stream_on_ray(address: str, index: Path, requests: Iterable[Any]) -> Iterato
 def _connect(address: str) -> Any:
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     # Ray's own default is to keep knocking at a dead address for many minutes.
-    os.environ.setdefault("RAY_py_gcs_connect_timeout_s", "5")  # noqa: SIM112
+    os.environ.setdefault("RAY_py_gcs_connect_timeout_s", "5")
     os.environ.setdefault("RAY_NUM_REDIS_GET_RETRIES", "1")
     try:
         import ray
     except ImportError:
         raise InputError("--ray needs the `ray` extra: pip install '.[ray]'") from None
     try:
-        ray.init(address, log_to_driver=False, logging_level="ERROR")
+        ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
     except (ConnectionError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
         raise R3RecError(f"Cannot reach a Ray cluster at {address}.") from error
     return ray

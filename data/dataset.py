@@ -8,9 +8,9 @@ EVENT_SCHEMA = pl.Schema(
     {
         "user_id": pl.String(),  # or the session, for a row without a user
         "item_id": pl.String(),
-        "timestamp": pl.Float64,  # epoch seconds; null where unknown
-        "polarity": pl.Int8,  # the paper's y, or 0 for a middling rating
-        "key": pl.Int64,  # a hash of the row's content and its occurrence number in its file
+        "timestamp": pl.Float64(),  # epoch seconds; null where unknown
+        "polarity": pl.Int8(),  # the paper's y, or 0 for a middling rating
+        "key": pl.Int64(),  # a hash of the row's content and its occurrence number in its file
     }
 )
 ITEM_SCHEMA = pl.Schema(

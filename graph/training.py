@@ -1,5 +1,6 @@
 """The judge's training rows and the frozen slates, made by the stages that serve requests."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -19,7 +20,7 @@ from r3rec.stores.database import FrozenRecord
 from r3rec.stores.event_log import as_past
 from r3rec.stores.snapshot import Snapshot
 
-CHECK_SHARE = 0.15
+CHECK_SHARE = 0.2
 SHORTENED_SHARE = 0.4
 FROZEN_SLATES = 300
 
@@ -28,7 +29,6 @@ FROZEN_SLATES = 300
 class Slate:
     example: Example
     state: State
-    is_check: bool
     is_random: Mask
     offsets: Floats
     signals: Floats
@@ -41,29 +41,32 @@ class Rehearsal:
         self._snapshot = snapshot
         self._user_ids = user_ids
         self._random = np.random.default_rng(snapshot.settings.seed)
-        self._to_freeze: list[Slate] = []
+        self._to_freeze: dict[int, Slate] = {}
 
     def rows(self, examples: Sequence[Example], report: Callable[[float], None]) -> TrainingRows:
         columns = []
-        for slate in self._slates(examples, report):
+        check_users = self._check_users(examples)
+        to_freeze = _in_turns(examples, check_users)[:FROZEN_SLATES]
+        for place, slate in enumerate(self._slates(examples, report)):
             size = len(slate.offsets)
             is_target = np.arange(size) == 0
-            is_check = np.full(size, slate.is_check)
+            is_check = np.full(size, slate.example.user in check_users)
             columns.append((slate.signals, is_target, slate.is_random, slate.offsets, is_check))
-            if slate.is_check and slate.state["events"] and len(self._to_freeze) < FROZEN_SLATES:
-                self._to_freeze.append(slate)
+            if place in to_freeze:
+                self._to_freeze[to_freeze.index(place)] = slate
         return TrainingRows(*map(np.concatenate, zip(*columns, strict=True)))
 
     def freeze(self, judged: Snapshot) -> list[FrozenRecord]:
         """Slates that the ranker did not learn from, as `judged` scores them."""
-        context, states = Context(judged), [slate.state for slate in self._to_freeze]
-        for slate, state in zip(self._to_freeze, states, strict=True):
+        slates = [self._to_freeze[turn] for turn in sorted(self._to_freeze)]
+        context, states = Context(judged), [slate.state for slate in slates]
+        for slate, state in zip(slates, states, strict=True):
             kept = np.array(state["slate"], object)[slate.is_random]
             state["evidence"] = {item_id: state["evidence"][item_id] for item_id in kept}
         cases, matches = as_cases(states, context), find_matches(states, context)
         clusters: dict[int, int] = {}
         records = []
-        for slate, case, neighbours in zip(self._to_freeze, cases, matches, strict=True):
+        for slate, case, neighbours in zip(slates, cases, matches, strict=True):
             user, target = slate.example.user, slate.state["slate"][0]
             case["sketches"] = [match.sketch for match in neighbours]
             cluster = clusters.setdefault(user, len(clusters))
@@ -81,7 +84,6 @@ class Rehearsal:
         self, examples: Sequence[Example], report: Callable[[float], None]
     ) -> Iterator[Slate]:
         context = Context(self._snapshot)
-        check_users = self._check_users(examples)
         for start in range(0, len(examples), CHUNK):
             chunk = examples[start : start + CHUNK]
             states = [self._state(example) for example in chunk]
@@ -90,9 +92,7 @@ class Rehearsal:
             run_stages(states, context, "evidence", "evidence")
             for example, state, (is_random, offsets) in zip(chunk, states, drawn, strict=True):
                 signals = signal_matrix(state).astype(np.float32)
-                yield Slate(
-                    example, state, example.user in check_users, is_random, offsets, signals
-                )
+                yield Slate(example, state, is_random, offsets, signals)
             report((start + len(chunk)) / len(examples))
 
     def _check_users(self, examples: Sequence[Example]) -> set[int]:
@@ -127,3 +127,14 @@ class Rehearsal:
         state["slate"] = [catalogue.ids[row] for row in rows]
         offsets = sampling_offsets(rows, pool, len(hard), len(catalogue.ids))
         return np.arange(len(rows)) < len(plain), offsets
+
+
+def _in_turns(examples: Sequence[Example], users: set[int]) -> list[int]:
+    """The places of these users' examples that have a history: one of each user, then a second."""
+    taken: Counter[int] = Counter()
+    turns = {}
+    for place, example in enumerate(examples):
+        if example.user in users and len(example.history):
+            taken[example.user] += 1
+            turns[place] = taken[example.user]
+    return sorted(turns, key=turns.__getitem__)

@@ -50,7 +50,7 @@ class Forest:
         )
 
     def contributions(self, signals: Floats) -> Floats:
-        """Each step down a tree moves the prediction, and the signal it split on gets the credit."""
+        """Each step down a tree moves the prediction. The signal it split on gets the credit."""
         return _walk(
             self.roots, self.signals, self.thresholds, self.first_children, self.values, signals
         )

@@ -45,8 +45,8 @@ class Catalogue:
         new.ids, new.titles, new._categories, new._keyphrases = lists
         for item in items:
             row = new.rows.setdefault(item.ids[0], len(new.ids))
-            words = (item.ids, item.titles, item.categories, item.keyphrases)
-            for values, value in zip(lists, words, strict=True):
+            own: list[list[Any]] = [item.ids, item.titles, item.categories, item.keyphrases]
+            for values, value in zip(lists, own, strict=True):
                 values[row : row + 1] = value
             new._later_items[row] = item.columns
             new._later_phrases.update(zip(item.phrases, item.phrase_vectors, strict=True))
