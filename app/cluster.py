@@ -2,12 +2,14 @@
 
 import logging
 import os
+import socket
 from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from r3rec.data.errors import InputError, R3RecError, StoreError
 from r3rec.data.result import Failure, Result
@@ -43,16 +45,16 @@ def stream_on_ray(address: str, index: Path, requests: Iterable[Any]) -> Iterato
 
 def _connect(address: str) -> Any:
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    # Ray's own default is to keep knocking at a dead address for many minutes.
-    os.environ.setdefault("RAY_py_gcs_connect_timeout_s", "5")
-    os.environ.setdefault("RAY_NUM_REDIS_GET_RETRIES", "1")
     try:
         import ray
     except ImportError:
         raise InputError("--ray needs the `ray` extra: pip install '.[ray]'") from None
     try:
+        if port := (server := urlsplit(address if "//" in address else f"//{address}")).port:
+            # Ray itself keeps knocking at a dead address for many minutes.
+            socket.create_connection((server.hostname, port), timeout=10).close()
         ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
-    except (ConnectionError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
+    except (OSError, ValueError, RuntimeError, ray.exceptions.RayError) as error:
         raise R3RecError(f"Cannot reach a Ray cluster at {address}.") from error
     return ray
 

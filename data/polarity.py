@@ -59,6 +59,7 @@ class PolarityRule(BaseModel):
     high: float = 5
     unrated: float | None = None  # the value that a log writes for "no rating"
     events: dict[str, Sign] = {}
+    is_assumed: bool = False  # no rating has shown the scale yet
 
     @field_validator("events")
     @classmethod
@@ -77,7 +78,9 @@ class PolarityRule(BaseModel):
         unrated = _unrated_marker(counts)
         rated = {value: n for value, n in counts.items() if value != unrated}
         low, high = _fit_scale(rated) if rated else (1, 5)
-        return cls(low=low, high=high, unrated=unrated, events=dict(events or {}))
+        return cls(
+            low=low, high=high, unrated=unrated, events=dict(events or {}), is_assumed=not rated
+        )
 
     def sign(self, rating: float | None, event: str | None) -> int:
         """+1, -1 or 0. A rating outranks the event's type, unless that type is negative."""

@@ -49,7 +49,7 @@ class Event(TypedDict, total=False):
 class Item(TypedDict, total=False):
     item_id: Required[Id]
     title: Required[Text]
-    categories: list[Text] | Text
+    categories: Annotated[list[Text], Field(max_length=limits.CATEGORIES)] | Text
     description: Text
 
 

@@ -76,6 +76,11 @@ def clean_categories(categories: str | list[str]) -> list[str]:
     return list(names.values())
 
 
+def plain_id(id: str) -> str:
+    """Without the ".0" that a spreadsheet adds."""
+    return re.sub(SPREADSHEET_INTEGER, r"\1", id)
+
+
 def id_spellings(id: str) -> tuple[str, ...]:
     """The forms under which an id may be stored, as typed first.
 
@@ -83,7 +88,7 @@ def id_spellings(id: str) -> tuple[str, ...]:
     ('17850.0', '17850')
     """
     trimmed = id.strip()
-    plain = re.sub(SPREADSHEET_INTEGER, r"\1", trimmed)
+    plain = plain_id(trimmed)
     decimal = f"{plain}.0" if re.match(SPREADSHEET_INTEGER, f"{plain}.0") else plain
     return tuple(dict.fromkeys((id, trimmed, plain, decimal, SESSION_PREFIX + plain)))
 

@@ -22,8 +22,8 @@ class Chat(TypedDict, total=False):
 
 
 def campaign_intent(state):
-    """In place of the inferred intents: this week, everyone is steered towards tea."""
-    return {"intents": {"Tea": 1.0}}
+    """In place of the inferred intents: this week, everyone is steered towards the garden."""
+    return {"intents": {"Garden": 1.0}}
 
 
 def reply(state: Chat) -> Chat:

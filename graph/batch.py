@@ -1,7 +1,6 @@
 """Many requests through the stages at once, without a graph's cost for each."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 from typing import Any, cast
 
 from r3rec.data.case import Case
@@ -11,6 +10,7 @@ from r3rec.graph.stages import STAGES
 from r3rec.nodes.context import Context
 from r3rec.nodes.judge import as_cases
 from r3rec.nodes.state import State
+from r3rec.stores.snapshot import GUEST_CATALOGUES
 
 CHUNK = 64
 LLM_CHUNK = 512
@@ -27,9 +27,7 @@ def run_stages(states: Sequence[State], context: Context, first: str, last: str)
 
 def stream_batch(requests: Iterable[Any], context: Context) -> Iterator[Result | Failure]:
     """One answer for each request, in order. A bad one, or an error in its place, fails alone."""
-    waiting = iter(requests)
-    while chunk := list(islice(waiting, LLM_CHUNK if context.llm else CHUNK)):
-        outcomes = [_resolve(request, context) for request in chunk]
+    for outcomes in _chunks(requests, context):
         states = [state for state in outcomes if not isinstance(state, InputError)]
         run_stages(states, context, "item_semantics", "judge")
         for outcome in outcomes:
@@ -51,6 +49,27 @@ def cases(requests: Sequence[Any], context: Context) -> list[Case]:
     states = STAGES["resolve"](requests, context)
     run_stages(states, context, "item_semantics", "evidence")
     return as_cases(states, context)
+
+
+def _chunks(requests: Iterable[Any], context: Context) -> Iterator[list[State | InputError]]:
+    """Resolved requests, as many at a time as keep the memory for their evidence bounded."""
+    room = LLM_CHUNK if context.llm else CHUNK
+    chunk, load = [], 0.0
+    for request in requests:
+        chunk.append(outcome := _resolve(request, context))
+        load += 1 if isinstance(outcome, InputError) else _load(outcome, room)
+        if load >= room:
+            yield chunk
+            chunk, load = [], 0.0
+    if chunk:
+        yield chunk
+
+
+def _load(state: State, room: int) -> float:
+    """One for an ordinary request. One with whole items also holds a catalogue of its own."""
+    request = state["request"]
+    candidates = len(request.get("candidates") or ()) or 10 * (request.get("k") or 1)
+    return max(1, candidates / 100, bool(state["new_items"]) * 2 * room / GUEST_CATALOGUES)
 
 
 def _resolve(request: Any, context: Context) -> State | InputError:

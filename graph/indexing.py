@@ -18,7 +18,7 @@ from r3rec.data.settings import Settings
 from r3rec.graph import index_steps as steps
 from r3rec.graph.index_steps import Build, Step
 from r3rec.stores import folder as folders
-from r3rec.stores.database import Database, Ledger
+from r3rec.stores.database import Database, Ledger, erasure_key
 from r3rec.stores.dense import check_server
 from r3rec.stores.edits import known_ids
 from r3rec.stores.frozen import without_items, without_users
@@ -51,8 +51,14 @@ def build_index(
         check_server(index.chroma_url)
     with folders.claiming(index.folder, replace_index):
         ledger = _inherited_ledger(index)
-        events = dataset.events.filter(~pl.col("key").is_in(list(ledger.erased)))
-        truth = Truth(Dataset(events, dataset.items), settings, rule or PolarityRule(), ledger)
+        events = dataset.events
+        if ledger.erased:
+            events = events.filter(
+                [erasure_key(e) not in ledger.erased for e in events.iter_rows()]
+            )
+        truth = Truth(
+            Dataset(events, dataset.items), settings, rule or PolarityRule(is_assumed=True), ledger
+        )
         start: Build = {"truth": truth, "earlier": _reusable(index, settings), "tagger": tagger}
         _run(index, start, TRAINING, None, index.chroma_url, progress)
     return index
@@ -72,7 +78,7 @@ def forget_users(index: Index, typed_ids: Sequence[str], progress: Progress | No
         users = set(known_ids(typed_ids, snapshot.log.find, "user"))
         truth = _stored_truth(index, database)
         is_theirs = pl.col("user_id").is_in(list(users))
-        keys = truth.dataset.events.filter(is_theirs)["key"]
+        keys = list(map(erasure_key, truth.dataset.events.filter(is_theirs).iter_rows()))
         truth = replace(
             truth,
             dataset=Dataset(truth.dataset.events.filter(~is_theirs), truth.dataset.items),
@@ -144,15 +150,25 @@ def _stored_truth(index: Index, database: Database) -> Truth:
     database.check()
     events = pl.DataFrame(database.events(), EVENT_SCHEMA, orient="row")
     dataset = Dataset(events, pl.DataFrame(database.items(), ITEM_SCHEMA))
-    return Truth(dataset, manifest.settings, manifest.rule, database.ledger())
+    return Truth(dataset, manifest.settings, database.rule(), database.ledger())
 
 
 def _inherited_ledger(index: Index) -> Ledger:
-    with suppress(StoreError):
-        path = index.folder / index.manifest().generation / DATABASE
-        with closing(Database(path)) as database:
-            return replace(database.ledger(), calibrations={})
-    return Ledger()
+    """Read past the manifest, which may be the damaged file that this build is to mend."""
+    removed: set[str] = set()
+    erased: set[int] = set()
+    for generation in folders.generations(index.folder):
+        try:
+            with closing(Database(generation / DATABASE)) as database:
+                ledger = database.ledger()
+        except StoreError as error:
+            raise StoreError(
+                f"{index.folder} is too damaged to say what was removed or forgotten. Restore it "
+                "from a backup, or delete the folder, build, and remove and forget those again."
+            ) from error
+        removed |= ledger.removed
+        erased |= ledger.erased
+    return Ledger(frozenset(removed), frozenset(erased))
 
 
 def _reusable(index: Index, settings: Settings) -> ItemTable | None:

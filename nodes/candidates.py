@@ -6,6 +6,7 @@ import numpy as np
 
 from r3rec.data.request import DEFAULT_K, Request
 from r3rec.nodes.context import Context, for_each
+from r3rec.nodes.intent import intent_edits
 from r3rec.nodes.state import State, timeline
 from r3rec.signals.adapter import interest_vectors
 from r3rec.signals.affinity import recency_weights
@@ -37,15 +38,19 @@ def candidates(state: State, context: Context) -> State:
 def _passing_filters(request: Request, catalogue: Catalogue) -> Mask:
     allowed = catalogue.available.copy()
     if included := request.get("include_categories"):
-        inside = np.zeros_like(allowed)
-        for category in included:
-            inside[catalogue.in_category(category)] = True
-        allowed &= inside
-    for category in request.get("exclude_categories") or ():
-        allowed[catalogue.in_category(category)] = False
+        allowed &= _within(included, catalogue)
+    if barred := request.get("exclude_categories"):
+        allowed &= ~_within(barred, catalogue)
     if excluded := request.get("exclude_ids"):
         allowed[catalogue.rows_of(map(catalogue.find, excluded))] = False
     return allowed
+
+
+def _within(categories: list[str], catalogue: Catalogue) -> Mask:
+    inside = np.zeros(len(catalogue.ids), bool)
+    for category in set(categories):
+        inside[catalogue.in_category(category)] = True
+    return inside
 
 
 def _unknown_categories(request: Request, catalogue: Catalogue) -> list[str]:
@@ -75,8 +80,10 @@ def _sources(state: State, context: Context, allowed: Mask) -> Iterator[Source]:
     snapshot = context.snapshot
     catalogue, search = snapshot.catalogue, snapshot.search
     columns = catalogue.table.columns
-    # This one has no floor, so there are always k items if the filters leave as many.
-    yield catalogue.padded(columns["trend"] + 0.05 * columns["people"]), 10, -np.inf
+    demand = catalogue.padded(columns["trend"] + 0.05 * columns["people"])
+    if steered := [name for name, gain in intent_edits(state, context).items() if gain > 0]:
+        yield np.where(_within(steered, catalogue), demand, -np.inf), 40, -np.inf
+    yield demand, 10, -np.inf  # with no floor, so there are k items if the filters leave as many
     yield _neighbours_votes(state, catalogue), 10, 1.0
 
     interests = interest_vectors(state["intents"], state["polarity"], catalogue.embed)

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from r3rec.nodes.context import Context, for_each
+from r3rec.nodes.intent import intent_edits, shares
 from r3rec.nodes.state import State, timeline
 from r3rec.signals.adapter import interest_vectors
 from r3rec.signals.affinity import AFFINITY_SIGNALS, KINDS, affinity, resemblance, similarities
-from r3rec.signals.arrays import Columns, dots, unit
-from r3rec.signals.behaviour import eras
+from r3rec.signals.arrays import Columns, Floats, dots, unit
+from r3rec.signals.behaviour import eras, shared_people
 from r3rec.signals.coverage import coverage
 from r3rec.signals.signal_table import SIGNALS
 from r3rec.signals.timeline import split_by_polarity
@@ -19,13 +20,17 @@ Signals = dict[str, Any]
 """For each signal, a value for each candidate, or one for all."""
 Closest = dict[str, list[str]]
 
-ANCHORED_KINDS = ("together", "audience", "nearby", "text")
+ANCHORED_KINDS = ("audience", "nearby", "text")
 DECIMALS = 4
 
 
 @for_each
 def evidence(state: State, context: Context) -> State:
-    slate = state["slate"]
+    # An item may have been removed while the graph was paused, or be in a slate that was edited.
+    slate = [
+        id for id in dict.fromkeys(state["slate"]) if id not in context.snapshot.catalogue.removed
+    ]
+    state = {**state, "slate": slate}
     if not slate:
         return {"evidence": {}}
     items = context.catalogue(state).take(slate)
@@ -55,13 +60,14 @@ def _from_interests(state: State, context: Context, items: Columns) -> Signals:
     names = ("intent_cosine", "short_polarity", "long_polarity", "query_cosine")
     signals: Signals = dict(zip(names, dots(items["text"], queries).T, strict=True))
 
-    intents = {category.lower(): weight for category, weight in state["intents"].items()}
-    total = sum(intents.values()) or 1.0
-    signals["intent_match"] = [
-        sum(intents.get(category.lower(), 0.0) for category in catalogue.categories(item_id))
-        / total
-        for item_id in state["slate"]
-    ]
+    categories = [list(map(str.lower, catalogue.categories(id))) for id in state["slate"]]
+    by_category = {
+        "intent_match": shares(state["intents"]),
+        "intent_edit": intent_edits(state, context),
+    }
+    for name, weights in by_category.items():
+        if weights:
+            signals[name] = [sum(weights.get(c, 0.0) for c in own) for own in categories]
 
     edited = state["keyphrases"]
     keyphrases = [edited.get(id) or catalogue.keyphrases(id) for id in state["slate"]]
@@ -88,6 +94,9 @@ def _from_history(state: State, context: Context, items: Columns) -> tuple[Signa
         signals.update(zip(AFFINITY_SIGNALS, summary.signals, strict=True))
         for kind in ANCHORED_KINDS:
             closest[kind] = [chosen[place] for place in summary.anchors[KINDS.index(kind)].tolist()]
+        closest["together"] = _shared_anchors(
+            pairs[KINDS.index("together")], history, items, chosen
+        )
         network = snapshot.models.sequence
         signals["sequence"] = network.log_lift(
             network.query(history["sequence"]), items["sequence"]
@@ -98,6 +107,15 @@ def _from_history(state: State, context: Context, items: Columns) -> tuple[Signa
         signals["disliked_text"], places = resemblance(catalogue.take(disliked, ["text"]), items)
         closest["disliked"] = [disliked[place] for place in places.tolist()]
     return signals, closest
+
+
+def _shared_anchors(
+    roots: Floats, history: Columns, items: Columns, chosen: list[str]
+) -> list[str]:
+    """The closest item that two people chose with each candidate. One would give a basket away."""
+    shared = roots * (shared_people(roots**2, history["people"], items["people"]) > 1.5)
+    places = np.where(shared.any(axis=0), shared.argmax(axis=0), -1)
+    return [chosen[place] if place >= 0 else "" for place in places.tolist()]
 
 
 def _from_the_crowd(state: State, items: Columns) -> Signals:

@@ -33,7 +33,7 @@ def rank_locally(state: State, context: Context, count: int) -> list[Recommendat
     scores, moved = chances.tolist(), contributions.round(3).tolist()
     # Ties go by a hash, so that neither the caller's order nor the look of an id decides.
     order = sorted(range(len(scores)), key=lambda i: (-scores[i], zlib.crc32(item_ids[i].encode())))
-    explainer = Explainer(state, catalogue)
+    explainer = Explainer(state, catalogue, context.snapshot.corpus.clusters.labels)
 
     def recommendation(place: int) -> Recommendation:
         item_id, score = item_ids[place], scores[place]

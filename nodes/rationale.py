@@ -4,7 +4,7 @@ A clause is used only if its evidence moved the score that way, and if what it s
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 
 from r3rec.data.result import Verdict
@@ -22,10 +22,16 @@ TITLE_LENGTH = 70
 
 
 class Explainer:
-    def __init__(self, state: State, catalogue: Catalogue) -> None:
+    def __init__(self, state: State, catalogue: Catalogue, guessed: Sequence[str]) -> None:
         self.state = state
         self.catalogue = catalogue
         self.latest = next((e for e in reversed(state["events"]) if e["polarity"] >= 0), None)
+        self._guessed = guessed
+        self.intents = self.worth_naming(state["intents"])
+
+    def worth_naming(self, categories: Iterable[str]) -> list[str]:
+        """A cluster's label is only a guess, and a category that holds most items says nothing."""
+        return [c for c in categories if c not in self._guessed and self.catalogue.is_telling(c)]
 
     def rationale(self, item_id: str, verdict: Verdict, moved: dict[str, float]) -> str:
         candidate = Candidate(self, item_id)
@@ -33,9 +39,9 @@ class Explainer:
         raised = [reason for reason in strongest if moved[reason] > NOTICEABLE]
         lowered = [reason for reason in reversed(strongest) if moved[reason] < -NOTICEABLE]
         if verdict == "No":
-            cons = list(islice(candidate.clauses(AGAINST, lowered), 2))
             pros = list(islice(candidate.clauses(FOR, raised), 1))
-            cons = cons[: 2 - len(pros)] or ["little else points to it"] * len(pros)
+            cons = list(islice(candidate.clauses(AGAINST, lowered), 2 - len(pros)))
+            cons = cons or ["little else points to it"] * len(pros)
         else:
             pros = candidate.two_reasons(raised)
             own_doubts = [r for r in lowered if r in ("dislikes", "repeat") and moved[r] < -0.3]
@@ -78,18 +84,22 @@ class Candidate:
 
     def shared_intents(self) -> list[str]:
         own = {category.lower() for category in self.catalogue.categories(self.item_id)}
-        return [intent for intent in self.user.state["intents"] if intent.lower() in own]
+        return [intent for intent in self.user.intents if intent.lower() in own]
 
     def shared_keywords(self, side: str) -> list[str]:
         short, long = self.user.state["polarity"]["short"], self.user.state["polarity"]["long"]
         keywords = {**short[side], **long[side]}  # type: ignore[literal-required]
-        return [phrase for phrase in self.catalogue.keyphrases(self.item_id) if phrase in keywords]
+        return [
+            phrase
+            for phrase in self.catalogue.keyphrases(self.item_id)
+            if phrase in keywords and self.catalogue.is_telling(phrase)
+        ]
 
     def people(self) -> int:
         return round(math.expm1(self.signals["popularity"]))
 
     def chosen_together(self) -> str:
-        if self.signals["together_best"] > 0:
+        if self.closest.get("together"):
             return f"people who chose {self.name(self.closest['together'])} also chose this"
         if self.signals["audience_best"] > ALIKE:
             return f"it appeals to the same kind of people as {self.name(self.closest['audience'])}"
@@ -108,8 +118,14 @@ class Candidate:
         if not anchor or anchor == self.item_id or self.signals["text_best"] < ALIKE:
             return ""
         categories, keyphrases = self.catalogue.categories, self.catalogue.keyphrases
-        shared = [name for name in categories(self.item_id) if name in categories(anchor)][-3:]
-        shared = shared or [f"“{p}”" for p in keyphrases(self.item_id) if p in keyphrases(anchor)]
+        shared = self.user.worth_naming(
+            c for c in categories(self.item_id) if c in categories(anchor)
+        )[-3:]
+        shared = shared or [
+            f"“{p}”"
+            for p in keyphrases(self.item_id)
+            if p in keyphrases(anchor) and self.catalogue.is_telling(p)
+        ]
         if shared:
             return f"it has {_listed(shared[:3])} in common with {self.name(anchor)}"
         return f"it is similar to {self.name(anchor)}"
@@ -125,7 +141,7 @@ class Candidate:
     def liked_by_neighbours(self) -> str:
         neighbours = self.user.state["neighbours"]
         fans = sum(self.item_id in neighbour["liked"] for neighbour in neighbours)
-        if not fans or len(neighbours) < 2:
+        if fans < 2:
             return ""
         return f"{fans} of the {len(neighbours)} people with tastes most like yours chose it"
 
@@ -133,7 +149,11 @@ class Candidate:
         people = self.people()
         # The count comes back from a rounded logarithm, which blurs a large one.
         count = f"{people:,}" if people < 1000 else f"about {round(people, -2):,}"
-        return f"it is a popular choice ({count} people)" if people > 2 else ""
+        return (
+            f"it is a popular choice ({count} people)"
+            if people > max(2, self.catalogue.usual_audience[1])
+            else ""
+        )
 
     def is_a_favourite(self) -> str:
         return "you have chosen it before" if self.signals["repeats"] else ""
@@ -166,15 +186,14 @@ class Candidate:
         return "it has little in common with what you have chosen" if is_far else ""
 
     def misses_interests(self) -> str:
-        intents = list(self.user.state["intents"])
+        intents = self.user.intents
         if not intents or self.shared_intents():
             return ""
         return f"it lies outside your interest in {_listed(intents)}"
 
     def is_obscure(self) -> str:
-        return (
-            "few people have chosen it" if self.people() < 20 else "it is less in demand than most"
-        )
+        is_rare = self.people() <= min(self.catalogue.usual_audience[0], 20)
+        return "few people have chosen it" if is_rare else ""
 
 
 Clauses = dict[str, Callable[[Candidate], str]]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from r3rec.data import limits
 from r3rec.data.errors import InputError
 from r3rec.data.request import DEFAULT_K, Event, Item, Request, validate_request
 from r3rec.data.text import clean_categories, clean_text
@@ -108,7 +109,7 @@ def _cleaned(item: Item, item_id: str) -> Item:
     return {
         "item_id": item_id,
         "title": clean_text(item["title"]) or description[:80] or item_id,
-        "categories": clean_categories(item.get("categories", [])),
+        "categories": clean_categories(item.get("categories", []))[: limits.CATEGORIES],
         "description": description,
     }
 

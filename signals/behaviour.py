@@ -43,10 +43,10 @@ class EventArrays:
         return self.select(self.polarities >= 0)
 
     def pairs(self, step: int) -> Ints:
-        """Of events grouped by user: two rows of different items that stand `step` apart."""
+        """Of events grouped by user: two different items `step` apart, and their user."""
         first, second = self.items[:-step], self.items[step:]
         keep = (self.users[:-step] == self.users[step:]) & (first != second)
-        return np.array([first[keep], second[keep]])
+        return np.array([first[keep], second[keep], self.users[step:][keep]])
 
     def sequences(self) -> list[Ints]:
         """Each user's chosen items, oldest first, where there are two or more."""
@@ -57,10 +57,11 @@ class EventArrays:
 
 @dataclass(frozen=True)
 class CoOccurrence:
-    """Pair counts, each over the geometric mean of its two items' counts."""
+    """Pair counts, each over the geometric mean of its two items' audiences."""
 
     follows: SparseRows
     together: SparseRows
+    """Counts each person once."""
 
     @classmethod
     def count(cls, events: EventArrays, item_count: int) -> Self:
@@ -68,17 +69,24 @@ class CoOccurrence:
 
         chosen = events.chosen().by_user()
 
-        def pairs(step: int) -> Any:
-            first, second = chosen.pairs(step)
-            entries = np.ones(len(first), np.float32), (first, second)
-            return sparse.csr_array(entries, shape=(item_count, item_count))
+        def table(entries: Ints) -> Any:
+            ones = np.ones(entries.shape[1], np.float32)
+            return sparse.csr_array((ones, tuple(entries[:2])), shape=(item_count, item_count))
 
-        counts = np.bincount(chosen.items, minlength=item_count)
+        follows = sum(table(chosen.pairs(step)) / step for step in range(1, FOLLOW_STEPS + 1))
+        near = np.hstack([chosen.pairs(step) for step in range(1, TOGETHER_STEPS + 1)])
+        near[:2].sort(axis=0)
+        keys = (near[2].astype(np.int64) * item_count + near[0]) * item_count + near[1]
+        people = table(near[:, np.unique(keys, return_index=True)[1]])
+        counts = people_matrix(chosen, item_count).sum(axis=0)
         scale = sparse.diags_array((counts + SHRINKAGE).astype(np.float32) ** -0.5)
-        follows = sum(pairs(step) / step for step in range(1, FOLLOW_STEPS + 1))
-        forward: Any = sum(pairs(step) for step in range(1, TOGETHER_STEPS + 1))
-        tables = (scale @ table @ scale for table in (follows, forward + forward.T))
+        tables = (scale @ own @ scale for own in (follows, people + people.T))
         return cls(*map(SparseRows.from_scipy, tables))
+
+
+def shared_people(together: Floats, first: Floats, second: Floats) -> Floats:
+    """From values of `together`, and their items' audiences, back to the people behind them."""
+    return together * np.sqrt(np.outer(first + SHRINKAGE, second + SHRINKAGE))
 
 
 def item_statistics(events: EventArrays, item_count: int, seed: int) -> Columns:

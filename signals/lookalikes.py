@@ -64,7 +64,7 @@ def _pairing(chosen: EventArrays, text: Floats, seed: int) -> Floats:
     from scipy.linalg import eigh
 
     events = chosen.by_user()
-    pairs = np.hstack([events.pairs(step) for step in range(1, PAIR_STEPS + 1)])
+    pairs = np.hstack([events.pairs(step)[:2] for step in range(1, PAIR_STEPS + 1)])
     first, second = text[np.random.default_rng(seed).permutation(pairs.T)[:MAX_PAIRS].T]
     crossed = (first.T @ second).astype(float) / max(len(first), 1)
     correlations, axes = eigh((crossed + crossed.T) / 2, _scatter(first))

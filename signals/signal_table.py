@@ -37,6 +37,8 @@ _AFFINITY = {
 SIGNALS = {
     **PAPER_SIGNALS,
     **{f"{kind}_{view}": _AFFINITY[kind] for view in VIEWS for kind in KINDS},
+    # Zero in all training rows, so this weight stays as it is.
+    "intent_edit": Signal("interests", 4.0),
     "sequence": Signal("sequence", 0.05),
     "disliked_text": Signal("dislikes", -1.5),
     "popularity": Signal("popularity", 0.3),

@@ -22,6 +22,6 @@ def heaviest(weights: Mapping[str, float], count: int) -> Weights:
 
 def centroid(weights: Weights, embed: Embed) -> Floats:
     """Σ ω e / Σ ω, or zero where there are no words."""
-    total = sum(weights.values()) or 1.0
+    total = sum(map(abs, weights.values())) or 1.0
     shares = np.array([weight / total for weight in weights.values()], np.float32)
     return shares @ embed(list(weights))

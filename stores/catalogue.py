@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from r3rec.data.errors import StoreError
+from r3rec.data.errors import InputError
 from r3rec.data.text import id_spellings
 from r3rec.signals.arrays import Columns, Floats, Ints, Mask, dots
 from r3rec.signals.cells import Cells
@@ -105,6 +105,16 @@ class Catalogue:
         newer = len(self.ids) - len(scores)
         return np.concatenate([scores, np.zeros(newer, scores.dtype)]) if newer else scores
 
+    def is_telling(self, category: str) -> bool:
+        """Whether it is worth naming: most items are outside it."""
+        return 2 * len(self.in_category(category)) <= len(self.ids)
+
+    @cached_property
+    def usual_audience(self) -> tuple[float, float]:
+        """How many people chose the median item, and an item at the top fifth's edge."""
+        median, high = np.quantile(self.table.columns["people"], [0.5, 0.8])
+        return float(median), float(high)
+
     @cached_property
     def available(self) -> Mask:
         mask = np.ones(len(self.ids), bool)
@@ -122,7 +132,7 @@ class Catalogue:
         try:
             return self.rows[item_id]
         except KeyError:
-            raise StoreError(f"The index holds no item {item_id!r} now. Ask again.") from None
+            raise InputError(f"The catalogue has no item {item_id!r}.") from None
 
     def _vector(self, phrase: str) -> Floats:
         if phrase in self._phrase_rows:

@@ -8,9 +8,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import xxhash
+
 from r3rec.data.case import FrozenSlate
 from r3rec.data.errors import StoreError
+from r3rec.data.polarity import PolarityRule
 from r3rec.data.request import Item
+from r3rec.data.text import plain_id
 from r3rec.stores import parts
 from r3rec.stores.item_table import ItemTable
 from r3rec.stores.snapshot import Changes
@@ -26,6 +30,7 @@ CREATE TABLE items (
     item_id TEXT NOT NULL UNIQUE, item TEXT NOT NULL, removed INTEGER NOT NULL DEFAULT 0,
     change INTEGER NOT NULL DEFAULT 0, profile BLOB, place INTEGER PRIMARY KEY);
 CREATE TABLE erased (key INTEGER PRIMARY KEY);
+CREATE TABLE rule (rule TEXT NOT NULL);
 CREATE TABLE frozen (record TEXT NOT NULL);
 CREATE TABLE calibrations (key TEXT PRIMARY KEY, blend TEXT NOT NULL);
 """
@@ -36,6 +41,13 @@ CREATE INDEX changed_items ON items (change);
 """
 EVENT_COLUMNS = "user_id, item_id, timestamp, polarity, key"
 BUSY_SECONDS = 60
+
+
+def erasure_key(event: EventRow) -> int:
+    """Of the user, the item and the time alone, so that it holds whatever else a file has."""
+    user_id, item_id, timestamp = event[:3]
+    content = json.dumps([plain_id(user_id), plain_id(item_id), timestamp])
+    return xxhash.xxh64_intdigest(content.encode()) >> 1
 
 
 class FrozenRecord(NamedTuple):
@@ -53,7 +65,7 @@ class Ledger:
 
     removed: frozenset[str] = frozenset()
     erased: frozenset[int] = frozenset()
-    """The keys of forgotten users' events."""
+    """The erasure keys of forgotten users' events."""
     calibrations: dict[str, dict[str, float]] = field(default_factory=dict)
 
 
@@ -78,6 +90,7 @@ class Database:
         path: Path,
         events: Iterable[EventRow],
         items: Iterable[Item],
+        rule: PolarityRule,
         ledger: Ledger,
         frozen: Sequence[FrozenRecord],
     ) -> None:
@@ -96,6 +109,7 @@ class Database:
                     "INSERT OR IGNORE INTO items (item_id, item, removed) VALUES (?, ?, 1)",
                     ((id, json.dumps(_bare_item(id))) for id in sorted(ledger.removed)),
                 )
+                insert("INSERT INTO rule VALUES (?)", [(rule.model_dump_json(),)])
                 insert("INSERT INTO erased VALUES (?)", zip(ledger.erased))
                 insert("INSERT INTO frozen VALUES (?)", zip(map(json.dumps, frozen)))
                 for key, blend in ledger.calibrations.items():
@@ -137,6 +151,7 @@ class Database:
             )
             return Changes(
                 self.last_change(),
+                self.rule(),
                 [(event[0], event[1:]) for event in events],
                 [parts.from_bytes(ItemTable, profile) for _, _, profile in items if profile],
                 {item_id: bool(removed) for item_id, removed, _ in items},
@@ -151,6 +166,9 @@ class Database:
     def item(self, item_id: str) -> Item | None:
         found = self._rows("SELECT item FROM items WHERE item_id = ?", item_id)
         return json.loads(found[0][0]) if found else None
+
+    def rule(self) -> PolarityRule:
+        return PolarityRule.model_validate_json(self._rows("SELECT rule FROM rule")[0][0])
 
     def ledger(self) -> Ledger:
         return Ledger(
@@ -184,7 +202,7 @@ class Database:
             f"INSERT INTO events ({EVENT_COLUMNS}, change) SELECT ?, ?, ?, ?, ?, {change:d}"
             " WHERE NOT EXISTS (SELECT 1 FROM events WHERE key = ?)"
             " AND NOT EXISTS (SELECT 1 FROM erased WHERE key = ?)",
-            ((*event, event[-1], event[-1]) for event in events),
+            ((*event, event[-1], erasure_key(event)) for event in events),
         ).rowcount
 
     def put_item(self, item: Item, profile: ItemTable, change: int) -> None:
@@ -204,6 +222,11 @@ class Database:
     def set_removed(self, item_ids: Iterable[str], removed: bool, change: int) -> None:
         query = "UPDATE items SET removed = ?, change = ? WHERE item_id = ?"
         self._db.executemany(query, ((removed, change, item_id) for item_id in item_ids))
+
+    def put_rule(self, rule: PolarityRule) -> None:
+        self._db.execute(
+            "UPDATE rule SET rule = :new WHERE rule != :new", {"new": rule.model_dump_json()}
+        )
 
     def put_calibration(self, key: str, blend: dict[str, float]) -> None:
         self._db.execute("REPLACE INTO calibrations VALUES (?, ?)", (key, json.dumps(blend)))
@@ -226,7 +249,7 @@ class Database:
             return StoreError(f"Cannot use {self._path}: {error}. Nothing was changed.")
         return StoreError(
             f"{self._path} is damaged or missing ({error}). Restore the index from a backup, "
-            "or build it again with --replace."
+            "or delete the folder and build it again."
         )
 
 

@@ -4,7 +4,7 @@ import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Protocol, Self
+from typing import Any, Protocol
 from urllib.parse import urlsplit
 
 import numpy as np
@@ -49,12 +49,6 @@ class ChromaView:
                 )
                 self._fill(vectors)
             self.size: int = self._collection.count()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.close()
 
     def nearest(self, queries: Floats, count: int) -> list[list[int]]:
         if not self.size:

@@ -38,6 +38,7 @@ def add(index: Index, reading: "Reading") -> Added:
             change = database.last_change() + 1
             for item, profile in zip(items, profiles, strict=True):
                 database.put_item(item, profile, change)
+            database.put_rule(reading.rule)
             stored = database.put_events(events, change) if events else 0  # type: ignore[arg-type]
     notes = list(reading.notes)
     if gone := sum(
@@ -54,18 +55,28 @@ def _new_or_changed(reading: "Reading", snapshot: Snapshot, database: Database) 
         typed = row["item_id"]
         item_id = snapshot.catalogue.find(typed) or typed
         old = database.item(item_id)
-        given = {field: value for field, value in row.items() if value and value != typed}
-        if old and typed in reading.titled_by_events and old["title"] != item_id:
-            continue  # an order line's wording does not overrule the catalogue's
+        given = {
+            field: value
+            for field, value in row.items()
+            if value and not (old and _keeps(old, field, typed, reading))
+        }
         item = {**(old or row), **given, "item_id": item_id}
         if item != old:
             items[item_id] = item  # type: ignore[assignment]
     return list(items.values())
 
 
+def _keeps(old: Item, field: str, typed: str, reading: "Reading") -> bool:
+    is_blank = old.get(field) in ("", [], old["item_id"])
+    return not is_blank and typed in reading.stand_ins.get(field, ())
+
+
 def remove(index: Index, typed_ids: Sequence[str]) -> None:
     with index.writing() as database:
-        item_ids = known_ids(typed_ids, index.snapshot().catalogue.find, "item")
+        catalogue = index.snapshot().catalogue
+        item_ids = known_ids(typed_ids, catalogue.find, "item")
+        if catalogue.removed.union(item_ids).issuperset(catalogue.ids):
+            raise InputError("An index needs at least one item. Nothing was changed.")
         with database.transaction():
             database.set_removed(item_ids, True, database.last_change() + 1)
 

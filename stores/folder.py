@@ -43,7 +43,7 @@ def claiming(folder: Path, replace: bool) -> Iterator[None]:
             check_target(folder, replace)
             yield
     except BaseException:
-        if not existed and not _generations(folder):
+        if not existed and not generations(folder):
             with suppress(OSError):
                 (folder / LOCK).unlink(missing_ok=True)
                 folder.rmdir()
@@ -53,10 +53,10 @@ def claiming(folder: Path, replace: bool) -> Iterator[None]:
 def check_target(folder: Path, replace: bool) -> None:
     if not folder.exists():
         return
-    generations = _generations(folder)
-    if folder.is_file() or (not generations and {p.name for p in folder.iterdir()} - {LOCK}):
+    held = generations(folder)
+    if folder.is_file() or (not held and {p.name for p in folder.iterdir()} - {LOCK}):
         raise StoreError(f"{folder} exists and is not an index. Name a new or empty folder.")
-    if not replace and not all((generation / DRAFT).exists() for generation in generations):
+    if not replace and not all((generation / DRAFT).exists() for generation in held):
         raise StoreError(
             f"{folder} is already an index, and may hold added events. Pass --replace to "
             "overwrite it, or use `r3rec add` or `r3rec refit`."
@@ -94,13 +94,13 @@ def _sweep(folder: Path) -> None:
         current = ""
     # Without a sound manifest, any published generation may be the only copy of the events.
     is_sound = bool(current) and (folder / current).is_dir()
-    for generation in _generations(folder):
+    for generation in generations(folder):
         is_abandoned = (generation / DRAFT).exists() or not any(generation.iterdir())
         if generation.name != current and (is_sound or is_abandoned):
             shutil.rmtree(generation)
 
 
-def _generations(folder: Path) -> list[Path]:
+def generations(folder: Path) -> list[Path]:
     entries = folder.iterdir() if folder.is_dir() else ()
     return [path for path in entries if re.fullmatch(manifests.GENERATION, path.name)]
 

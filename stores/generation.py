@@ -85,19 +85,20 @@ def write_generation(
     """The caller holds the folder's lock."""
     with folders.drafting(folder) as path:
         events, items = truth.dataset.events.iter_rows(), truth.dataset.items.iter_rows(named=True)
-        Database.create(path / DATABASE, events, items, truth.ledger, frozen)  # type: ignore[arg-type]
+        Database.create(path / DATABASE, events, items, truth.rule, truth.ledger, frozen)  # type: ignore[arg-type]
         parts.save(derived, path / "derived")
         family = _collection_family(folder)
         collection = f"{family}.{path.name}"
         ChromaView(chroma_url or path / "chroma", collection, derived.sketches.vectors).close()
-        # SQLite files change in use, Chroma's whenever it is opened. They check themselves.
+        # SQLite files change in use, and check themselves. Chroma also rewrites its other files
+        # on opening, if it holds a single vector.
+        pattern = "*/**/*" if len(derived.sketches.vectors) > 1 else "derived/*"
         fixed = [
-            file for file in path.glob("*/**/*") if file.is_file() and "sqlite" not in file.name
+            file for file in path.glob(pattern) if file.is_file() and "sqlite" not in file.name
         ]
         manifest = Manifest(
             generation=path.name,
             settings=truth.settings,
-            rule=truth.rule,
             memory="server" if chroma_url else "embedded",
             collection=collection,
             fit=fit,
@@ -108,14 +109,16 @@ def write_generation(
         drop_collections(chroma_url, f"{family}.", keep=collection)
 
 
-def open_generation(folder: Path, manifest: Manifest, chroma_url: str | None) -> Snapshot:
+def open_generation(
+    folder: Path, manifest: Manifest, rule: PolarityRule, chroma_url: str | None
+) -> Snapshot:
     path = folder / manifest.generation
     manifest.verify(folder)
     derived = parts.load(Derived, path / "derived")
     dense = ChromaView(server_of(manifest, chroma_url) or path / "chroma", manifest.collection)
     if dense.size != len(derived.sketches.vectors):
         raise StoreError(f"The user memory of {folder} is incomplete. `r3rec refit` restores it.")
-    return derived.snapshot(manifest.settings, manifest.rule, dense, manifest.generation)
+    return derived.snapshot(manifest.settings, rule, dense, manifest.generation)
 
 
 def stored_items(folder: Path, manifest: Manifest) -> ItemTable:

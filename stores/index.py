@@ -45,18 +45,12 @@ class Index:
         return index
 
     def snapshot(self, revision: str | None = None) -> Snapshot:
-        """The snapshot of that revision, if it is still kept, or else the newest."""
+        """The newest, or that of a request under way, unless something was removed since."""
         with self._lock:
-            for snapshot in reversed(self._snapshots if revision else ()):
-                if snapshot.revision == revision:
-                    return snapshot
-            while True:
-                stamp = self._manifest_stamp()
-                try:
-                    return self._refresh(stamp)
-                except (StoreError, OSError):
-                    if stamp == self._manifest_stamp():  # else a writer switched it under us
-                        raise
+            newest = self._newest()
+            return next(
+                (old for old in reversed(self._snapshots) if old.revision == revision), newest
+            )
 
     def manifest(self) -> Manifest:
         return Manifest.read(self.folder)
@@ -98,9 +92,18 @@ class Index:
             "judge_examples": snapshot.models.ranker.examples,
             "calibrated_llms": calibrated,
             "memory": manifest.memory,
-            "rating_scale": [manifest.rule.low, manifest.rule.high],
+            "rating_scale": [snapshot.rule.low, snapshot.rule.high],
             "settings": manifest.settings.model_dump(mode="json"),
         }
+
+    def _newest(self) -> Snapshot:
+        while True:
+            stamp = self._manifest_stamp()
+            try:
+                return self._refresh(stamp)
+            except (StoreError, OSError):
+                if stamp == self._manifest_stamp():  # else a writer switched it under us
+                    raise
 
     def _manifest_stamp(self) -> object:
         with suppress(OSError):
@@ -116,15 +119,16 @@ class Index:
             newest = self._snapshots[-1]
             changes = self._database.changes_since(newest.change)
             if changes.number != newest.change:
-                self._snapshots.append(newest.changed(changes))
+                changed = newest.changed(changes)
+                if changed.catalogue.removed != newest.catalogue.removed:
+                    self._snapshots.clear()
+                self._snapshots.append(changed)
             self._version = version
         return self._snapshots[-1]
 
     def _switch(self, manifest: Manifest) -> None:
         database = Database(self.folder / manifest.generation / DATABASE)
         database.check()
-        opened = open_generation(self.folder, manifest, self.chroma_url)
-        # Only the last view of the old generation stays, and only until the next switch.
-        kept = [self._snapshots[-1]] if self._snapshots else []
-        self._snapshots = deque([*kept, opened], maxlen=PINNED)
+        opened = open_generation(self.folder, manifest, database.rule(), self.chroma_url)
+        self._snapshots = deque([opened], maxlen=PINNED)
         self._database, self._version = database, None

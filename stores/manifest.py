@@ -9,7 +9,6 @@ import xxhash
 from pydantic import BaseModel, Field
 
 from r3rec.data.errors import StoreError
-from r3rec.data.polarity import PolarityRule
 from r3rec.data.settings import Settings
 
 FORMAT = 1
@@ -29,7 +28,6 @@ class Manifest(BaseModel):
     format: int = FORMAT
     generation: str = Field(pattern=f"^{GENERATION}$")
     settings: Settings
-    rule: PolarityRule
     memory: Literal["embedded", "server"]
     collection: str
     fit: Fit

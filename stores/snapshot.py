@@ -23,7 +23,8 @@ from r3rec.stores.memory import UserMemory
 from r3rec.stores.profiler import Corpus, Profiler, one_by_one
 from r3rec.stores.sketches import sketch_user
 
-GUEST_CATALOGUES = 64
+GUEST_CATALOGUES = 32
+GUEST_CHARACTERS = 500_000
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,7 @@ class Changes:
     """What `add` and `remove` have done, up to the change with this number."""
 
     number: int
+    rule: PolarityRule
     events: list[tuple[str, Past]] = field(default_factory=list)
     items: list[ItemTable] = field(default_factory=list)
     removed: Mapping[str, bool] = field(default_factory=dict)
@@ -93,16 +95,24 @@ class Snapshot:
             for user in sorted(users)
         }
         memory = self.memory.changed(entries)
-        return replace(self, catalogue=catalogue, log=log, memory=memory, change=changes.number)
+        return replace(
+            self,
+            catalogue=catalogue,
+            log=log,
+            memory=memory,
+            rule=changes.rule,
+            change=changes.number,
+        )
 
     def with_guests(self, items_json: str) -> Catalogue:
         """The catalogue with one request's own items, kept for that request's later stages."""
         if (catalogue := self._guests.get(items_json)) is None:
-            if len(self._guests) >= GUEST_CATALOGUES:
-                self._guests.clear()
             tables = self.describe(json.loads(items_json))
             catalogue = self.catalogue.changed(tables, self.catalogue.removed)
             self._guests[items_json] = catalogue
+            kept = list(self._guests)
+            while len(kept) > GUEST_CATALOGUES or sum(map(len, kept[:-1])) > GUEST_CHARACTERS:
+                self._guests.pop(kept.pop(0), None)
         return catalogue
 
     def describe(self, items: Sequence[Item]) -> list[ItemTable]:

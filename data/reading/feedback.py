@@ -5,6 +5,7 @@ import unicodedata
 
 import polars as pl
 
+from r3rec.data.errors import InputError
 from r3rec.data.polarity import PolarityRule, event_name, unknown_type
 from r3rec.data.reading.options import ReadOptions
 from r3rec.data.reading.table import MISSING, Origins, is_missing
@@ -37,9 +38,16 @@ def rule_for(rows: pl.DataFrame, known: PolarityRule | None, options: ReadOption
         return PolarityRule(
             low=options.rating_scale[0], high=options.rating_scale[1], events=events
         )
-    if known:
+    if known and not known.is_assumed:
         return known.model_copy(update={"events": events})
-    return PolarityRule.fit(dict(rows["rating"].drop_nulls().value_counts().iter_rows()), events)
+    ratings = rows.get_column("rating", default=pl.Series(dtype=pl.Float64)).drop_nulls()
+    counts = dict(ratings.value_counts().iter_rows()) if ratings.dtype.is_numeric() else {}
+    if known and set(counts) == {1}:
+        raise InputError(
+            "the index has no rating scale yet, and a rating of 1 may be a like or one star; "
+            "say which with --rating-scale LOW HIGH"
+        )
+    return PolarityRule.fit(counts, events)
 
 
 def polarities(rows: pl.DataFrame, rule: PolarityRule) -> pl.Series:

@@ -25,6 +25,7 @@ class Entry:
     title: str
     categories: list[str]
     description: str
+    is_described: bool = False  # by a description column, and not only by other text
 
     def over(self, earlier: "Entry") -> "Entry":
         """This entry, with what it leaves empty taken from an earlier one."""
@@ -32,6 +33,7 @@ class Entry:
             self.title or earlier.title,
             self.categories or earlier.categories,
             self.description or earlier.description,
+            self.is_described or earlier.is_described,
         )
 
     def stand_in_title(self) -> str:
@@ -42,10 +44,11 @@ class Entry:
 
 
 def read_catalogue(
-    tables: list[Table], options: ReadOptions, wanted: pl.Series, notes: Notes
+    tables: list[Table], options: ReadOptions, wanted: pl.Series, notes: Notes, is_build: bool
 ) -> dict[str, Entry]:
     layouts = [item_columns(table, options, wanted) for table in tables]
-    if tables and not any(layout.title or layout.description for layout in layouts):
+    is_update = not is_build and any(layout.categories for layout in layouts)
+    if tables and not is_update and not any(own.title or own.description for own in layouts):
         raise tables[0].lacks("the title", "title")
     entries: dict[str, Entry] = {}
     for table, layout in zip(tables, layouts, strict=True):
@@ -116,7 +119,11 @@ def _entries(table: Table, layout: ItemColumns, notes: Notes) -> Iterator[tuple[
             title = (
                 "" if title in (None, "NULL", "\\N", "#N/A", "NaN", "nan") else clean_text(title)
             )
-            yield id, row, Entry(title, categories, "" if text == title else text)
+            yield (
+                id,
+                row,
+                Entry(title, categories, "" if text == title else text, bool(layout.description)),
+            )
 
 
 def _categories(table: Table, layout: ItemColumns) -> Iterator[list[str]]:

@@ -27,8 +27,9 @@ class Reading:
     dataset: Dataset
     rule: PolarityRule  # the one to store with the index
     notes: list[str]
-    placeholders: frozenset[str]  # items that only events mention, and without a title
-    titled_by_events: frozenset[str]
+    # By field, the items whose text is not from a catalogue's own column for it. Such text may
+    # fill a blank in an index, but not overrule what it holds.
+    stand_ins: dict[str, frozenset[str]]
 
 
 def read_dataset(
@@ -47,22 +48,28 @@ def read_dataset(
 
     log = read_log(event_tables, options, rule, notes, not item_tables) if event_tables else None
     rows = log.rows if log else pl.DataFrame(schema=EVENT_SCHEMA)
-    catalogue = read_catalogue(item_tables, options, rows["item_id"].unique(), notes)
+    catalogue = read_catalogue(item_tables, options, rows["item_id"].unique(), notes, rule is None)
     mentioned: dict[str, Entry] = {}
     if log:
         rows = _in_catalogue_spelling(rows, catalogue)
         mentioned = _lacking_items(rows, catalogue)
         _report_lacking(log, rows, mentioned, bool(catalogue), is_build=rule is None)
 
-    if rule:  # --rating-scale speaks of the added file, not of the index
+    if log and (rule is None or rule.is_assumed):
+        rule = log.rule
+    elif rule:  # --rating-scale speaks of the added file, not of the index
         rule = rule_for(rows, rule, options.model_copy(update={"rating_scale": None}))
-    titled = frozenset(id for id, entry in mentioned.items() if entry.title)
+    untitled = (id for id, entry in catalogue.items() if not entry.title)
+    undescribed = (id for id, entry in catalogue.items() if not entry.is_described)
     return Reading(
         Dataset(rows.select(EVENT_SCHEMA.names()), _item_frame(catalogue, mentioned, notes)),
-        rule or (log.rule if log else rule_for(rows, PolarityRule(), options)),
+        rule or rule_for(rows, None, options),
         notes.lines(),
-        placeholders=frozenset(mentioned) - titled,
-        titled_by_events=titled,
+        {
+            "title": frozenset([*mentioned, *untitled]),
+            "categories": frozenset(mentioned),
+            "description": frozenset([*mentioned, *undescribed]),
+        },
     )
 
 

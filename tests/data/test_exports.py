@@ -170,4 +170,4 @@ def test_online_retail(real_data):
     events = reading.dataset.events
     assert (events.height, (events["polarity"] < 0).sum()) == (42_481, 798)
     assert "17850" in events["user_id"]
-    assert "85123A" in reading.titled_by_events
+    assert "85123A" in reading.stand_ins["title"]

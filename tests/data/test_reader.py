@@ -82,7 +82,7 @@ def test_the_catalogue_is_merged_patched_and_counted(read):
     ]
     whats = ("repeat an id", "without a title", "without an id", "catalogue lacks")
     assert [counted(reading, what) for what in whats] == [1, 2, 1, 2]
-    assert (reading.placeholders, reading.titled_by_events) == ({"z"}, set())
+    assert reading.stand_ins["categories"] == {"z"}
 
 
 def test_only_text_for_shoppers_describes_an_item(read):
@@ -116,9 +116,9 @@ def test_reviews_and_reviewers_never_describe_an_item(column):
     own = [{"user": u, "item": i, "rating": 5, column: f"Words of {u}"} for u, i in pairs]
     same = [row | {column: "Five Stars", "review_text": "Good"} for row in own]
     for rows in (own, same, same[:1]):
-        assert not read_dataset(rows, None).titled_by_events
+        assert not titled(rows)
     films = [row | {column: f"Film {row['item']}"} for row in same]
-    assert len(read_dataset(films, None).titled_by_events) == 6
+    assert len(titled(films)) == 6
 
 
 def test_a_catalogue_that_matches_no_event_is_refused(read):
@@ -147,6 +147,11 @@ def test_a_zero_that_only_fills_the_column_is_no_dislike(read):
 def test_records_may_spell_a_key_in_two_ways():
     rows = [{"user_id": 1, "item_id": "a", "*": 1}, {"userId": 2, "itemId": "b", "^x$": 1}]
     assert read_dataset(rows, None).dataset.events["user_id"].to_list() == ["1", "2"]
+
+
+def titled(rows):
+    items = read_dataset(rows, None).dataset.items
+    return [title for id, title in items["item_id", "title"].rows() if title != id]
 
 
 def test_added_events_use_the_indexs_scale(read):

@@ -16,7 +16,7 @@ def test_the_files_read_as_the_frames_do(tmp_path):
     assert files.dataset.events.equals(frames.dataset.events)
     assert files.dataset.items.equals(frames.dataset.items)
     assert files.dataset.items["title"].n_unique() == files.dataset.items.height > 300
-    assert not files.placeholders
+    assert not files.stand_ins["title"]
 
 
 def test_shoppers_like_and_dislike_whole_shelves():

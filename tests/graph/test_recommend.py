@@ -89,7 +89,7 @@ def test_what_a_rationale_claims_is_in_the_log(recommender):
             ]
             assert {by_title[title] for title in named} <= {start}
             if "also chose this" in item["rationale"]:
-                assert audiences[start] & audiences[item["item_id"]]
+                assert len(audiences[start] & audiences[item["item_id"]]) >= 2
                 assert item["evidence"]["contributions"]["chosen_together"] > 0
                 claims += 1
     assert claims
@@ -215,3 +215,23 @@ def test_a_node_can_be_replaced(recommender):
     assert ids(graph.invoke({"user_id": "u1"})) == ["p5"]
     with pytest.raises(InputError, match="no node 'jugde'"):
         recommender.graph_builder({"jugde": print})
+
+
+def test_stated_intents_steer_the_whole_catalogue(recommender):
+    graph = recommender.graph_builder(
+        {"intent": lambda state: {"intents": {"garden": 1}}}
+    ).compile()
+
+    def from_the_garden(result):
+        return sum("Garden" in CATEGORIES[item] for item in ids(result))
+
+    assert from_the_garden(recommender.recommend(history=["p1"])) <= 1
+    assert from_the_garden(graph.invoke({"history": ["p1"]})) >= 5
+
+
+def test_that_one_always_follows_a_title(recommender):
+    requests = [{"user_id": f"u{n}", "candidates": SLATE, "k": 20} for n in range(1, 60)]
+    for result in recommender.recommend_many(requests):
+        for item in result["recommendations"]:
+            before, found, _ = item["rationale"].partition("that one")
+            assert "”" in before or not found

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import polars as pl
 import pytest
+from langgraph.checkpoint.memory import InMemorySaver
 from shop import files_holding, ids, scores, tiny_events, tiny_items
 
 from r3rec import InputError, Recommender, StoreError
@@ -250,3 +251,64 @@ def test_a_rebuild_encodes_only_what_changed(live, monkeypatch):
     assert encoded
     assert all(word in "inflatable sea kayak. boats" for word in map(str.lower, encoded))
     assert np.array_equal(live.index.snapshot().catalogue.table.columns["text"][:-1], before)
+
+
+def test_stand_in_text_fills_blanks_but_overrules_nothing(live):
+    def stored(item_id):
+        with live.index.writing() as database:
+            return database.item(item_id)
+
+    before = stored(ITEMS[0])
+    live.add(items=[{"item_id": ITEMS[0], "categories": "Sale"}])
+    live.add(items=[{"item_id": ITEMS[0], "title": before["title"], "brand": "Acme"}])
+    assert stored(ITEMS[0]) == {**before, "categories": ["Sale"]}
+    live.add(items=[{"item_id": ITEMS[0], "title": "", "description": "Strong and malty"}])
+    assert stored(ITEMS[0]) == {**before, "categories": ["Sale"], "description": "Strong and malty"}
+
+    live.add(liked("someone", "bare"))
+    live.add([{"user_id": "someone", "item_id": "bare", "title": "Brass Bell"}])
+    assert stored("bare")["title"] == "Brass Bell"
+
+
+def test_an_index_without_ratings_takes_its_scale_from_the_first_rated_file(tmp_path):
+    def rated(*ratings):
+        return [
+            {"user_id": "u", "item_id": i, "rating": r}
+            for i, r in zip(ITEMS, ratings, strict=False)
+        ]
+
+    recommender = Recommender.build(items=tiny_items(), index=tmp_path / "index")
+    with pytest.raises(InputError, match="--rating-scale"):
+        recommender.add(rated(1))
+    recommender.add(rated(0, 1))
+    recommender.refit()
+    recommender.add(rated(1))
+    assert [y for _, y, _ in recommender.index.snapshot().log.history("u")] == [-1, 1, 1]
+    # That refit left a single sketch, whose files Chroma rewrites whenever it opens them.
+    assert Recommender.open(tmp_path / "index").info()["rating_scale"] == [0, 1]
+
+
+def test_erasure_holds_against_other_columns_and_a_damaged_manifest(live):
+    live.forget(USERS[0])
+    live.remove(ITEMS[0])
+    assert (
+        live.add(tiny_events().filter(user_id=USERS[0]).with_columns(event=pl.lit("buy"))).events
+        == 0
+    )
+    (live.index.folder / "manifest.json").write_text("{")
+    Recommender.build(tiny_events(), tiny_items(), index=live.index.folder, replace=True)
+    assert not files_holding(live.index.folder, USERS[0].encode())
+    assert live.info()["removed_items"] == 1
+
+
+def test_a_paused_run_does_not_return_what_was_removed_meanwhile(live):
+    graph = live.graph_builder().compile(InMemorySaver(), interrupt_after=["candidates"])
+    thread, best = {"configurable": {"thread_id": "1"}}, ids(live.recommend(user_id=USERS[0]))[0]
+    graph.invoke({"user_id": USERS[0]}, thread)
+    live.remove(best)
+    assert best not in ids(graph.invoke(None, thread))
+
+
+def test_the_last_item_cannot_be_removed(live):
+    with pytest.raises(InputError, match="at least one item"):
+        live.remove(ITEMS)
