@@ -32,7 +32,7 @@ def judge_variables(case: Case) -> dict[str, object]:
             for past in case["history"]
         ],
         "intents": [
-            {"name": one_line(name, PHRASE_LENGTH), "weight": round(weight, 2)}
+            {"name": one_line(name, TITLE_LENGTH), "weight": round(weight, 2)}
             for name, weight in case["intents"].items()
         ],
         "short_term": _keywords(case["polarity"]["short"]),

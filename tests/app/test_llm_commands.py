@@ -39,7 +39,7 @@ def r3rec(llm, sample_index, tmp_path, monkeypatch, capsys):
 
 @pytest.fixture
 def slates(sample_index):
-    return choose_slates(Index.open(sample_index).frozen_slates(), 16)
+    return choose_slates(Index.open(sample_index).frozen_slates(), 60)
 
 
 def test_list_and_show_need_no_index(r3rec):
@@ -61,8 +61,9 @@ def test_show_prints_what_recommend_sends_and_makes_no_call(r3rec, llm):
 @pytest.mark.parametrize(("knows", "weights"), [(True, (0.5, 1)), (False, (0, 0))])
 def test_calibrate_stores_a_weight_that_recommend_then_uses(r3rec, llm, slates, knows, weights):
     llm.behaviour = play.knowing(slates) if knows else play.guessing()
-    printed = r3rec("calibrate --index shop.index LLM --slates 16")
-    assert "16 calls" in printed.err and "16 valid replies" in printed.out
+    # The local judge seldom misses on the sample, so even an oracle needs many slates to show.
+    printed = r3rec("calibrate --index shop.index LLM --slates 60")
+    assert "60 calls" in printed.err and "60 valid replies" in printed.out
     stored = Index.open(Path("shop.index")).calibration(f"double@{load_prompt('judge/v2').hash}")
     assert weights[0] <= stored["weight"] <= weights[1]
 
