@@ -1,5 +1,6 @@
 """A recommender that says why."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +21,9 @@ __all__ = [
     "Settings",
     "StoreError",
 ]
+
+# torch's threads spin while they wait, which makes it crawl on a machine that has other work.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 # Loaded on first use, so that `r3rec --help` starts at once.
 _MODULES = {

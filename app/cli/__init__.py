@@ -1,6 +1,5 @@
 """The command line. Its modules import the rest of the package only when a command runs."""
 
-import os
 import sys
 
 import typer
@@ -58,8 +57,6 @@ def spread(arguments: list[str]) -> list[str]:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    # Threads that spin while they wait make two busy processes crawl.
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     try:
         app(spread(sys.argv[1:] if arguments is None else arguments), prog_name="r3rec")
     except R3RecError as error:

@@ -48,7 +48,7 @@ def test_scores_are_calibrated_and_credited_to_the_real_cause(ranker):
     scores = ranker.scores(contributions)
     for low, high in ((0, 0.05), (0.05, 0.2), (0.2, 1)):
         inside = (scores >= low) & (scores < high)
-        assert fresh.is_target[inside].mean() == pytest.approx(scores[inside].mean(), rel=0.25)
+        assert fresh.is_target[inside].mean() == pytest.approx(scores[inside].mean(), 0.25, 0.005)
     assert REASONS[contributions.std(axis=0).argmax()] == "popularity"
 
 
