@@ -1,16 +1,18 @@
 """A LangGraph developer's job: the recommender inside their own graph, with one node replaced.
 
-python examples/subgraph.py INDEX
+R3REC_INDEX=DIR python examples/subgraph.py
+
+To step through it in Studio, name it as "subgraph:graph" in a langgraph.json beside it.
 """
 
-import sys
+import os
 from typing import TypedDict
 
 from langgraph.graph import START, StateGraph
 
 from r3rec import Recommender
 
-recommender = Recommender.open(sys.argv[1])
+recommender = Recommender.open(os.environ["R3REC_INDEX"])
 
 
 class Chat(TypedDict, total=False):

@@ -15,5 +15,5 @@ cp "$root"/examples/*.py .
 # A LangGraph project has modules of these names, and the package must not collide with them.
 for name in graph nodes data; do echo 'raise ImportError("a module of the user")' >"$name.py"; done
 venv/bin/python shop.py
-venv/bin/python subgraph.py shop.index
+R3REC_INDEX=shop.index venv/bin/python subgraph.py
 venv/bin/r3rec prompts list

@@ -1,6 +1,8 @@
 """Real servers on loopback, started and stopped by the tests."""
 
+import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -53,9 +55,12 @@ def chroma_server(folder):
 
 
 def studio_server(folder, index):
-    """`langgraph dev` on the project's own configuration, writing its state into `folder`."""
-    config = Path(__file__).parents[1] / "langgraph.json"
-    (folder / "langgraph.json").write_text(config.read_text())
+    """`langgraph dev` outside the checkout, with the project's graph and the example's."""
+    root = Path(__file__).parents[1]
+    config = json.loads((root / "langgraph.json").read_text())
+    config["graphs"]["chat"] = "subgraph:graph"
+    (folder / "langgraph.json").write_text(json.dumps(config))
+    shutil.copy(root / "examples" / "subgraph.py", folder)
     quiet = {"LANGGRAPH_CLI_NO_ANALYTICS": "1", "LANGGRAPH_NO_VERSION_CHECK": "true"}
     command = ["langgraph", "dev", "--no-browser", "--no-reload"]
     return serving(

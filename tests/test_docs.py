@@ -53,7 +53,8 @@ def test_the_method_page_names_functions_that_exist():
 
 
 def test_the_subgraph_example(shop_folder, monkeypatch, capsys):
-    run_example(monkeypatch, "subgraph.py", "shop.index")
+    monkeypatch.setenv("R3REC_INDEX", "shop.index")
+    run_example(monkeypatch, "subgraph.py")
     lines = capsys.readouterr().out.splitlines()
     assert "similar_users   neighbours" in lines
     assert lines[-1].startswith("reply           Try ")

@@ -34,6 +34,14 @@ def test_stop_after_intent_edit_and_resume(url, recommender):
     assert places(edited) < places(plain)
 
 
+def test_a_graph_of_ones_own_steps_through_the_recommender(url):
+    client = get_sync_client(url=url, api_key=None)
+    thread = client.threads.create()["thread_id"]
+    client.runs.wait(thread, "chat", input={"history": ["p1"], "k": 3}, interrupt_before=["reply"])
+    best = client.threads.get_state(thread)["values"]["recommendations"][0]
+    assert best["title"] in client.runs.wait(thread, "chat", input=None)["reply"]
+
+
 def test_other_web_pages_may_not_read_the_server(url):
     def allowed(origin):
         reply = httpx.get(f"{url}/info", headers={"Origin": origin}, trust_env=False)
