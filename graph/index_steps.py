@@ -90,7 +90,9 @@ def network(build: Build, report: Report) -> Build:
 
     events, seed = build["events"], build["truth"].settings.seed
     early, late = _split(events)
-    trainer = NetworkTrainer(build["items"].columns, build["corpus"].words.hashes, seed)
+    trainer = NetworkTrainer(
+        build["items"].columns, build["corpus"].words.hashes, len(events), seed
+    )
     trainer.fit(early.sequences(), late.sequences(), lambda done: report(0.7 * done))
     # Both networks end on their newest events, so that the judge meets the same kind in use.
     trainer.catch_up(early.sequences(), _split(early)[1].sequences(), lambda d: report(0.7 + d / 7))

@@ -12,7 +12,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
@@ -52,20 +54,18 @@ def json_from(*command: Any) -> Figures:
     return json.loads(subprocess.check_output(command).splitlines()[-1])
 
 
-def measure(name: str, data: Path) -> Figures:
+def measure(name: str, data: Path) -> Iterator[Figures]:
     with tempfile.TemporaryDirectory() as scratch:
         events, items = write_inputs(name, data, Path(scratch))
         index = Path(scratch) / "index"
         with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
-            figures = fresh.submit(timed_build, events, items, index).result()
-        figures |= json_from(sys.executable, HERE / "speed_serving.py", index)
+            yield fresh.submit(timed_build, events, items, index).result()
+        yield json_from(sys.executable, HERE / "speed_serving.py", index)
         if name in EVALUATED:
             files = "--events", events, "--items", items, "--out", scratch
             command = [sys.executable, "-m", "r3rec", "evaluate", *files]
-            figures["evaluate (s)"] = seconds(
-                lambda: subprocess.run(command, check=True, capture_output=True)
-            )
-    return figures
+            run = partial(subprocess.run, command, check=True, capture_output=True)
+            yield {"evaluate (s)": seconds(run)}
 
 
 def measure_peer(folder: Path) -> Figures:
@@ -94,12 +94,17 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=Path("reports/speed.json"))
     options = parser.parse_args()
     options.out.parent.mkdir(exist_ok=True)
-    results = {}
-    for name in options.sets:
-        results[name] = measure(name, options.data)
-        if name == "games" and options.peer:
-            results["RecTools, games"] = measure_peer(options.peer)
+    results: dict[str, Figures] = {}
+
+    def record(column: str, figures: Figures) -> None:
+        results.setdefault(column, {}).update(figures)
         options.out.write_text(json.dumps(results, indent=1))
+
+    for name in options.sets:
+        for figures in measure(name, options.data):
+            record(name, figures)
+        if name == "games" and options.peer:
+            record("RecTools, games", measure_peer(options.peer))
     labels = dict.fromkeys(label for figures in results.values() for label in figures)
     rows = [[label, *(cell(own.get(label)) for own in results.values())] for label in labels]
     print_table(Table("Speed (median / 99th percentile)", ["", *results], rows))

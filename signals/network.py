@@ -18,7 +18,6 @@ from r3rec.signals.terms import locate
 WIDTH = 128
 HEADS = 2
 LAYERS = 2
-DROPOUT = 0.2
 
 
 class ContentTower(nn.Module):
@@ -54,8 +53,9 @@ def content_vectors(weights: Columns, items: Columns, known_terms: Ints) -> Floa
 
 
 class Block(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, dropout: float) -> None:
         super().__init__()
+        self.drop = SequenceDropout(dropout)
         self.attend = nn.Sequential(nn.LayerNorm(WIDTH), nn.Linear(WIDTH, 3 * WIDTH))
         self.mix = nn.Linear(WIDTH, WIDTH)
         self.feed = nn.Sequential(
@@ -66,22 +66,23 @@ class Block(nn.Module):
         heads = self.attend(x).reshape(x.shape[0], -1, 3, HEADS, WIDTH // HEADS)
         query, key, value = heads.permute(2, 0, 3, 1, 4).unbind()
         attended = functional.scaled_dot_product_attention(query, key, value, is_causal=True)
-        x = x + _dropout(self.mix(attended.transpose(1, 2).flatten(2)), self.training)
-        return x + _dropout(self.feed(x), self.training)
+        x = x + self.drop(self.mix(attended.transpose(1, 2).flatten(2)))
+        return x + self.drop(self.feed(x))
 
 
 class SessionTower(nn.Module):
     """Item vectors in; at each position, a query whose dot product with an item is its logit."""
 
-    def __init__(self) -> None:
+    def __init__(self, dropout: float = 0.0) -> None:
         super().__init__()
+        self.drop = SequenceDropout(dropout)
         self.positions = nn.Parameter(0.1 * torch.randn(WINDOW, WIDTH))
-        self.blocks = nn.Sequential(*(Block() for _ in range(LAYERS)))
+        self.blocks = nn.Sequential(*(Block(dropout) for _ in range(LAYERS)))
         self.log_scale = nn.Parameter(torch.tensor(math.log(12.0)))
 
     def forward(self, vectors: Tensor) -> Tensor:
         x = vectors * math.sqrt(WIDTH) / 2 + self.positions[: vectors.shape[1]]
-        x = self.blocks(_dropout(x, self.training))
+        x = self.blocks(self.drop(x))
         return functional.normalize(x, dim=-1) * self.log_scale.exp()
 
     def to_onnx(self) -> bytes:
@@ -99,8 +100,10 @@ class SessionTower(nn.Module):
         return model.getvalue()
 
 
-def _dropout(x: Tensor, training: bool) -> Tensor:
+class SequenceDropout(nn.Dropout):
     """One mask for all positions of a sequence: on a CPU, drawing the mask is the slow part."""
-    if not training:
-        return x
-    return x * functional.dropout(x.new_ones(x.shape[0], 1, x.shape[2]), DROPOUT)
+
+    def forward(self, input: Tensor) -> Tensor:
+        if not self.training:
+            return input
+        return input * super().forward(input.new_ones(input.shape[0], 1, input.shape[2]))

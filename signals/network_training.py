@@ -3,6 +3,7 @@
 import copy
 import math
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -18,48 +19,63 @@ BATCH_TARGETS = 2048
 RANDOM_NEGATIVES = 512
 LEARNING_RATE = 3e-3
 WEIGHT_DECAY = 0.1
-ID_DROPOUT = 0.3
-TERM_DROPOUT = 0.3
 MAX_EPOCHS = 24
 MAX_TARGETS = 12_000_000
 """Over all epochs. Past this a larger log gets fewer epochs."""
 PATIENCE = 2
+CATCH_UP_EPOCHS = 3
 REFERENCE_ITEMS = 256
 NO_ITEM = -1
-SAMPLING_CORRECTION = 0.5
-"""At 1 the network learns popularity in full. Half carries over better when fashions change."""
 # torch compiles and keeps a kernel for each shape that it meets, so batches come in few shapes.
 BATCH_STEPS = (1, 2, 3, 5, 8, 12, 16, 24, WINDOW)
 SHAPE_STEP = 256
 
 
+class Restraint(NamedTuple):
+    content_dropout: float
+    """Of an item's id, and of its words."""
+    hidden_dropout: float
+    sampling_correction: float
+    """At 1 the network learns popularity in full. Less is safer where items have few events."""
+
+
+SPARSE, DENSE = Restraint(0.3, 0.2, 0.5), Restraint(0.075, 0.1, 1.0)
+DENSE_EVENTS_PER_ITEM = 50
+
+
 class Network(nn.Module):
-    def __init__(self, item_count: int, text_width: int, term_count: int) -> None:
+    def __init__(
+        self, item_count: int, text_width: int, term_count: int, restraint: Restraint
+    ) -> None:
         super().__init__()
+        self.restraint = restraint
         self.ids = nn.Embedding.from_pretrained(torch.zeros(item_count, WIDTH), freeze=False)
         self.content = ContentTower(text_width, term_count)
-        self.session = SessionTower()
+        self.session = SessionTower(restraint.hidden_dropout)
 
     def item_vectors(self, rows: Tensor, content: Sequence[Tensor]) -> Tensor:
-        ids = self.ids(rows)
+        ids, dropout = self.ids(rows), self.restraint.content_dropout
         if self.training:  # so that the text alone must also do, as it will for a new item
-            ids = ids * (torch.rand(len(rows), 1, device=rows.device) > ID_DROPOUT)
+            ids = ids * (torch.rand(len(rows), 1, device=rows.device) > dropout)
         text, terms, weights = (part[rows] for part in content)
-        weights = functional.dropout(weights, TERM_DROPOUT, self.training)
+        weights = functional.dropout(weights, dropout, self.training)
         return functional.normalize(ids + self.content(text, terms, weights))
 
 
 class NetworkTrainer:
     """Trains on the earlier events, and later goes on from there with all of them."""
 
-    def __init__(self, items: Columns, known_terms: Ints, seed: int) -> None:
+    def __init__(self, items: Columns, known_terms: Ints, event_count: int, seed: int) -> None:
         torch.manual_seed(seed)
         self._random = np.random.default_rng(seed)
         self._device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         self._known_terms = known_terms
         self._content = [part.to(self._device) for part in content_inputs(items, known_terms)]
         self._item_count, text_width = items["text"].shape
-        self._network = Network(self._item_count, text_width, len(known_terms)).to(self._device)
+        restraint = DENSE if event_count >= DENSE_EVENTS_PER_ITEM * self._item_count else SPARSE
+        self._network = Network(self._item_count, text_width, len(known_terms), restraint).to(
+            self._device
+        )
         # A moving average of the weights does what a decaying rate would, at any stopping point.
         self._average = copy.deepcopy(self._network).eval()
         self._optimiser = torch.optim.AdamW(
@@ -101,7 +117,7 @@ class NetworkTrainer:
     ) -> None:
         """Learn the `later` part of `sequences`, with enough of the rest not to forget it."""
         self._count(sequences)
-        epochs = max(1, round(self.epochs / 2))
+        epochs = int(np.clip(round(self.epochs / 2), 1, CATCH_UP_EPOCHS))
         share = min(1.0, 1.5 * _target_count(later) / max(_target_count(sequences), 1))
         for epoch in range(epochs):
             drawn = np.flatnonzero(self._random.random(len(sequences)) < share)
@@ -158,7 +174,7 @@ class NetworkTrainer:
         met = np.flatnonzero(self._shares)
         rows = np.union1d(batch[real], random.choice(met, RANDOM_NEGATIVES))
         expected = real.sum() * self._shares[rows] + RANDOM_NEGATIVES / len(met)
-        correction = -SAMPLING_CORRECTION * np.log(-np.expm1(-expected))
+        correction = -network.restraint.sampling_correction * np.log(-np.expm1(-expected))
         places = np.searchsorted(rows, batch)
         targets = self._tensor(np.where(real, places, NO_ITEM)[:, 1:].flatten())
         padding = 0, -len(rows) % SHAPE_STEP

@@ -65,5 +65,5 @@ def test_the_prompt_example(shop_folder, monkeypatch, capsys):
         monkeypatch.setenv("R3REC_LLM_MODEL", "m")
         monkeypatch.setenv("R3REC_LLM_URL", server.url)
         run_example(monkeypatch, "prompt_study.py", "shop.index", "12")
-    assert len(server.requests) == 24
+    assert len(server.calls) == 24
     assert capsys.readouterr().out.strip()

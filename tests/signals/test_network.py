@@ -27,7 +27,7 @@ def test_it_learns_what_follows_what_and_places_an_unseen_item_by_its_text():
     text = unit(random.normal(size=(31, 24))).astype(np.float32)
     items = {"text": text, "words": words, "words_weights": weights}
     sequences = [(start + np.arange(6)) % 30 for start in random.integers(30, size=100)]
-    trainer = NetworkTrainer(items, counts.hashes, seed=0)
+    trainer = NetworkTrainer(items, counts.hashes, event_count=600, seed=0)
     trainer.fit(sequences[:90], sequences[90:], lambda done: None)
     model, vectors = trainer.export()
     guesses = [model.log_lift(model.query(vectors[[n]]), vectors).argmax() for n in range(30)]
