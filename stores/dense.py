@@ -17,13 +17,17 @@ BATCH = 5000
 HNSW = {"space": "ip", "ef_construction": 100, "ef_search": 160, "sync_threshold": 2}
 
 
+class UnwritableError(StoreError):
+    """Embedded Chroma writes whenever it opens, which a full or read-only disk does not allow."""
+
+
 class DenseView(Protocol):
     def nearest(self, queries: Floats, count: int) -> list[list[int]]:
         """For each query, the rows of up to `count` vectors with the highest dot product."""
 
 
 class ExactView:
-    """For what lives only in memory: the build's rehearsal, and users changed since the build."""
+    """For the build's rehearsal, users changed since the build, and where Chroma cannot open."""
 
     def __init__(self, vectors: Floats) -> None:
         self._vectors = vectors
@@ -100,7 +104,8 @@ def _explained(place: Path | str) -> Iterator[None]:
     except Exception as error:  # Chroma raises its own errors, httpx's, and bare ones
         cause = str(error).partition("\n")[0] or type(error).__name__
         if isinstance(place, Path):
-            raise StoreError(
+            is_unwritable = "disk is full" in cause or "readonly database" in cause
+            raise (UnwritableError if is_unwritable else StoreError)(
                 f"Cannot use the user memory in {place}: {cause}. Check the disk's free space and "
                 "permissions. If a file is damaged, `r3rec refit` writes it again."
             ) from error

@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING
 from r3rec.data.errors import StoreError
 from r3rec.data.polarity import PolarityRule
 from r3rec.data.settings import Settings
+from r3rec.signals.arrays import Floats
 from r3rec.signals.behaviour import CoOccurrence
 from r3rec.signals.lookalikes import Lookalikes
 from r3rec.stores import folder as folders
 from r3rec.stores import parts
 from r3rec.stores.catalogue import Catalogue
 from r3rec.stores.database import Database, FrozenRecord, Ledger
-from r3rec.stores.dense import ChromaView, DenseView, drop_collections
+from r3rec.stores.dense import ChromaView, DenseView, ExactView, UnwritableError, drop_collections
 from r3rec.stores.encoder import Encoder
 from r3rec.stores.event_log import EventLog, Histories
 from r3rec.stores.item_table import ItemTable
@@ -115,10 +116,19 @@ def open_generation(
     path = folder / manifest.generation
     manifest.verify(folder)
     derived = parts.load(Derived, path / "derived")
-    dense = ChromaView(server_of(manifest, chroma_url) or path / "chroma", manifest.collection)
-    if dense.size != len(derived.sketches.vectors):
-        raise StoreError(f"The user memory of {folder} is incomplete. `r3rec refit` restores it.")
+    place = server_of(manifest, chroma_url) or path / "chroma"
+    dense = _dense_view(place, manifest.collection, derived.sketches.vectors)
     return derived.snapshot(manifest.settings, rule, dense, manifest.generation)
+
+
+def _dense_view(place: Path | str, collection: str, vectors: Floats) -> DenseView:
+    try:
+        chroma = ChromaView(place, collection)
+    except UnwritableError:
+        return ExactView(vectors)
+    if chroma.size != len(vectors):
+        raise StoreError(f"The user memory at {place} is incomplete. `r3rec refit` restores it.")
+    return chroma
 
 
 def stored_items(folder: Path, manifest: Manifest) -> ItemTable:

@@ -1,5 +1,7 @@
 import json
 import shutil
+import subprocess
+import sys
 import tarfile
 from pathlib import Path
 
@@ -86,6 +88,18 @@ def test_a_lost_manifest_does_not_cost_the_events(folder):
     with pytest.raises(StoreError, match="--replace"):
         Recommender.build(tiny_events(), index=folder)
     assert list(folder.glob("*/truth.sqlite"))
+
+
+@pytest.mark.parametrize("spoil", ["! cat /dev/zero > disk/filler", "mount -o remount,ro disk"])
+def test_an_index_on_a_full_or_read_only_disk_still_answers(folder, tmp_path, spoil):
+    private = ["unshare", "--user", "--map-root-user", "--mount", "sh", "-ec"]
+    mount = "mkdir -p disk; mount -t tmpfs -o size=16m none disk"
+    if not shutil.which("unshare") or subprocess.run([*private, mount], cwd=tmp_path).returncode:
+        pytest.skip("needs mount namespaces")
+    ask = '"$0" -m r3rec recommend --index disk/copy.index --history p1 --json'
+    script = f"{mount}; cp -r copy.index disk; {spoil}; {ask}"
+    answer = subprocess.check_output([*private, script, sys.executable], cwd=tmp_path)
+    assert json.loads(answer) == Recommender.open(folder).recommend(history=["p1"])
 
 
 def test_the_format_1_index_opens_whole(tmp_path):
