@@ -10,15 +10,10 @@ from r3rec.data.reading.records import Record, json_records
 
 def read_requests(path: str | PathLike[str]) -> list[Record | InputError]:
     """One entry for each request, in order. A line that is no JSON object gives an error."""
-    return [request for _, request in numbered_requests(path)]
-
-
-def numbered_requests(path: str | PathLike[str]) -> list[tuple[int, Record | InputError]]:
-    """The same, each with its line's number, for errors that are found later."""
     file = Path(path).expanduser()
     name = shown(file)
     text, _ = decode(read_bytes(file), name)
-    requests = list(json_records(text, name))
+    requests = [request for _, request in json_records(text, name)]
     if not requests:
         raise InputError(f"{name}: the file holds no requests")
     return requests
