@@ -1,6 +1,5 @@
 """The judge's training rows and the frozen slates, made by the stages that serve requests."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -13,7 +12,7 @@ from r3rec.nodes.local_judge import signal_matrix
 from r3rec.nodes.resolve import resolved
 from r3rec.nodes.similar_users import find_matches
 from r3rec.nodes.state import State
-from r3rec.signals.arrays import Floats, Mask
+from r3rec.signals.arrays import Floats, Mask, turns
 from r3rec.signals.holdout import HARD_NEGATIVES, Example, random_negatives, sampling_offsets
 from r3rec.signals.ranker_training import TrainingRows
 from r3rec.stores.database import FrozenRecord
@@ -131,10 +130,6 @@ class Rehearsal:
 
 def _in_turns(examples: Sequence[Example], users: set[int]) -> list[int]:
     """The places of these users' examples that have a history: one of each user, then a second."""
-    taken: Counter[int] = Counter()
-    turns = {}
-    for place, example in enumerate(examples):
-        if example.user in users and len(example.history):
-            taken[example.user] += 1
-            turns[place] = taken[example.user]
-    return sorted(turns, key=turns.__getitem__)
+    places = np.flatnonzero([e.user in users and len(e.history) > 0 for e in examples])
+    own_turns = turns([examples[place].user for place in places])
+    return places[np.argsort(own_turns, kind="stable")].tolist()

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
@@ -21,6 +21,15 @@ def unit(vectors: Floats) -> Floats:
     """Scale to length one. A zero vector stays zero."""
     lengths = np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True))
     return vectors / np.maximum(lengths, 1e-12)
+
+
+def turns(groups: ArrayLike) -> Ints:
+    """For each element, how many earlier ones are in its group."""
+    order = np.argsort(groups, kind="stable")
+    grouped = np.asarray(groups)[order]
+    taken = np.empty(len(order), np.int64)
+    taken[order] = np.arange(len(order)) - np.searchsorted(grouped, grouped)
+    return taken
 
 
 @njit(cache=True, nogil=True, fastmath=True)

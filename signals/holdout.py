@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from r3rec.data.case import SLATE_SIZE
-from r3rec.signals.arrays import Floats, Ints
+from r3rec.signals.arrays import Floats, Ints, turns
 from r3rec.signals.behaviour import EventArrays
 
 HELD_OUT_EVENTS = 25_000
@@ -36,8 +36,7 @@ def held_out_examples(events: EventArrays, cut: int, random: np.random.Generator
     wanted = (np.arange(len(events)) > first) | (random.random(len(events)) < 0.05)
     places = random.permutation(np.flatnonzero((order >= cut) & (by_user.polarities > 0) & wanted))
     places = places[np.argsort(first[places], kind="stable")]
-    turn = np.arange(len(places)) - np.searchsorted(first[places], first[places])
-    places = random.permutation(places[turn < TARGETS_PER_USER])[:MAX_TARGETS]
+    places = random.permutation(places[turns(first[places]) < TARGETS_PER_USER])[:MAX_TARGETS]
     return [
         Example(int(by_user.users[p]), by_user.select(slice(first[p], p)), int(by_user.items[p]))
         for p in places
