@@ -1,4 +1,4 @@
-"""From a path to its bytes, and from bytes to text."""
+"""From a path to its bytes."""
 
 import bz2
 import gzip
@@ -9,8 +9,6 @@ import zipfile
 import zlib
 from pathlib import Path
 from typing import IO
-
-from charset_normalizer import from_bytes
 
 from r3rec.data.errors import InputError
 
@@ -31,11 +29,6 @@ _DAMAGE = (
 _TABLE_NAME = re.compile(
     r"(?i)[^.~_].*\.(csv|tsv|dat|data|inter|item|txt|json|jsonl|ndjson|parquet|pq|xlsx|xls|ods|zip)"
     r"(\.gz|\.bz2|\.xz)?"
-)
-# Other code pages cannot be told from Windows-1252 reliably, so the user names them.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
-_NOT_WESTERN = re.compile(
-    r"[À-ÿ]{4}|[¡-ÿ]{6}|[ÃÂ][\xa0-¿]|â€|[a-zà-ÿ][³¹¿¾¼ŽŸ†‡ˆ‰ƒ‚„][a-zà-ÿ]|(?:[ƒ‚].){3}"
 )
 
 
@@ -82,26 +75,6 @@ def unpacked_limit(packed: bytes) -> int:
 
 def too_compressed(name: str) -> InputError:
     return InputError(f"{name}: it unpacks to over {EXPANSION} times its size, which is the limit")
-
-
-def decode(data: bytes, name: str, encoding: str | None = None) -> tuple[str, str]:
-    """The text, and the encoding that it was in."""
-    if encoding:
-        try:
-            return data.decode(encoding).lstrip("\ufeff"), encoding
-        except UnicodeError:
-            raise InputError(f"{name}: the text is not {encoding}") from None
-    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=99, preemptive_behaviour=False)
-    match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-    text = str(match)
-    is_wide = text.count("\0", 0, 200) > len(text[:200]) / 4
-    if match is None or is_wide or (match.encoding == "cp1252" and _NOT_WESTERN.search(text)):
-        example = "utf-16-le" if is_wide else "cp1251"
-        raise InputError(
-            f"{name}: the encoding is not recognised, or is mixed; save the file as UTF-8, "
-            f"or name the encoding, as in --encoding {example}"
-        )
-    return text.lstrip("\ufeff"), match.encoding
 
 
 def _unzipped(data: bytes, limit: int, path: Path) -> bytes:

@@ -4,7 +4,8 @@ from os import PathLike
 from pathlib import Path
 
 from r3rec.data.errors import InputError
-from r3rec.data.reading.files import decode, read_bytes, shown
+from r3rec.data.reading.decoding import decode
+from r3rec.data.reading.files import read_bytes, shown
 from r3rec.data.reading.records import Record, json_records
 
 

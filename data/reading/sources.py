@@ -9,14 +9,8 @@ from typing import Any
 import polars as pl
 
 from r3rec.data.errors import InputError
-from r3rec.data.reading.files import (
-    decode,
-    files_in,
-    read_bytes,
-    shown,
-    too_compressed,
-    unpacked_limit,
-)
+from r3rec.data.reading.decoding import UnclearEncoding, decode
+from r3rec.data.reading.files import files_in, read_bytes, shown, too_compressed, unpacked_limit
 from r3rec.data.reading.frames import from_pandas, from_polars, from_records
 from r3rec.data.reading.grids import read_delimited, read_grid
 from r3rec.data.reading.options import ReadOptions
@@ -62,19 +56,24 @@ class Sources:
             return [_parquet_table(data, name)]
         if data.startswith(_WORKBOOKS):
             return self._sheets(data, name)
-        text, encoding = decode(data, name, self._options.encoding)
+        text = self._text(data, name)
         del data
-        if encoding == "cp1252" and not self._options.encoding:
-            self._notes.count("Files read as Windows-1252 (--encoding names another)", 1, name)
         if is_json(text):
             return [Table(name, from_records(_good_records(text, name), name), unit="line")]
         if not text or text.isspace():
             raise InputError(f"{name}: the file is empty")
-
         return [read_delimited(text, name, self._options, self._notes)]
 
-    def _sheets(self, data: bytes, name: str) -> list[Table]:
+    def _text(self, data: bytes, name: str) -> str:
+        try:
+            text, encoding = decode(data, name, self._options.encoding)
+        except UnclearEncoding as error:
+            raise InputError(f"{error}, or give --encoding {error.likely}") from None
+        if not (self._options.encoding or encoding.startswith("utf")):
+            self._notes.count(f"Files read as {encoding}", 1, name)
+        return text
 
+    def _sheets(self, data: bytes, name: str) -> list[Table]:
         from r3rec.data.reading.workbooks import sheet_cells
 
         sheets = [

@@ -129,13 +129,6 @@ def test_a_spreadsheets_day_numbers(read):
     assert events["timestamp"].to_list() == [1711377000]
 
 
-def test_other_code_pages_are_asked_for_not_guessed(read):
-    items = "item_id,title\n1,Чайник\n".encode("cp1251")
-    with pytest.raises(InputError, match="--encoding"):
-        read(items=items)
-    assert read(items=items, encoding="cp1251").dataset.items["title"][0] == "Чайник"
-
-
 def test_a_folder_is_read_in_natural_order(save, tmp_path):
     save("user,item\nu,later\n", "day10.csv")
     save("user,item\nu,earlier\n", "day2.csv")
