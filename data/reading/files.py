@@ -10,11 +10,8 @@ import zlib
 from pathlib import Path
 from typing import IO
 
+from r3rec.data import limits
 from r3rec.data.errors import InputError
-
-# A compressed file may grow to the larger of these. Real exports grow 3 to 30 times.
-UNPACKED_BYTES = 64 * 2**20
-EXPANSION = 200
 
 _OPENERS = {rb"\x1f\x8b": gzip.open, rb"BZh\d1AY": bz2.open, rb"\xfd7zXZ": lzma.open}
 _DAMAGE = (
@@ -70,11 +67,12 @@ def read_bytes(path: Path) -> bytes:
 
 
 def unpacked_limit(packed: bytes) -> int:
-    return max(UNPACKED_BYTES, EXPANSION * len(packed))
+    return max(limits.UNPACKED_BYTES, limits.EXPANSION * len(packed))
 
 
 def too_compressed(name: str) -> InputError:
-    return InputError(f"{name}: it unpacks to over {EXPANSION} times its size, which is the limit")
+    times = limits.EXPANSION
+    return InputError(f"{name}: it unpacks to over {times} times its size, which is the limit")
 
 
 def _unzipped(data: bytes, limit: int, path: Path) -> bytes:

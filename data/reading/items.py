@@ -1,23 +1,22 @@
 """Catalogue tables, merged into one entry for each item."""
 
-import re
-import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from itertools import repeat
 
 import polars as pl
 
 from r3rec.data import limits
+from r3rec.data.reading.categories import category_lists
 from r3rec.data.reading.ids import read_ids
 from r3rec.data.reading.item_columns import ItemColumns, has_words, item_columns
 from r3rec.data.reading.names import matching
 from r3rec.data.reading.options import ReadOptions
 from r3rec.data.reading.table import MISSING, ROW, Notes, Origins, Table
-from r3rec.data.text import clean_categories, clean_text
+from r3rec.data.text import clean_text
 
 TITLE_FROM_TEXT = 100  # characters
+_NO_TITLE = ("NULL", "\\N", "#N/A", "NaN", "nan")  # "None" and "Null" can be titles
 
 
 @dataclass(frozen=True)
@@ -61,49 +60,6 @@ def read_catalogue(
     return entries
 
 
-def category_lists(cells: pl.Series) -> Iterator[list[str]]:
-    """A column's categories. Commas and semicolons separate where the column shows that they do."""
-    if cells.dtype == pl.List:
-        return (clean_categories(cell or []) for cell in cells.to_list())
-    lists = {cell: clean_categories(cell) for cell in cells.drop_nulls().unique()}
-    is_marked = cells.str.contains(r"""\||^\[|^['"]""").any()
-    separators = (
-        [" "] if cells.name.endswith(":token_seq") and not cells.str.contains(",").any() else []
-    )
-    if not is_marked:
-        for separator in separators or [s for s in ";,/" if _separates(s, lists.values())]:
-            for cell, names in lists.items():
-                lists[cell] = clean_categories([p for n in names for p in _split(n, separator)])
-    return (lists.get(cell, []) for cell in cells)
-
-
-def in_one_spelling(lists: list[list[str]]) -> Iterator[list[str]]:
-    """`DRAMA` and `Drama.` become `Drama`, or whichever is the most frequent."""
-    usual: dict[str, str] = {}
-    spelling = {
-        name: usual.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
-        for name, _ in Counter(name for names in lists for name in names).most_common()
-    }
-    return (list(dict.fromkeys(spelling[name] for name in names)) for names in lists)
-
-
-def _split(name: str, separator: str) -> list[str]:
-    # "Coffee, Tea & Cocoa" is one name.
-    is_one = separator == "," and re.fullmatch(r"\w+(, \w+)+,? (&|and) \w+", name)
-    return [name] if is_one else name.split(separator)
-
-
-def _separates(separator: str, lists: Iterable[list[str]]) -> bool:
-    """Whether the pieces on either side of a separator also turn up in other company."""
-    names = {name for names in lists for name in names}
-    pieces = {name: {piece.strip() for piece in _split(name, separator)} for name in names}
-    uses = Counter(piece for found in pieces.values() for piece in found)
-    shared = [
-        any(uses[piece] > 1 for piece in found) for found in pieces.values() if len(found) > 1
-    ]
-    return bool(shared) and (separator == ";" or sum(shared) > len(shared) / 2)
-
-
 def _entries(table: Table, layout: ItemColumns, notes: Notes) -> Iterator[tuple[str, int, Entry]]:
     table.refuse_long(layout.item_id, limits.ID_LENGTH)
     for column in [*layout.title, *layout.categories, *layout.description, *layout.other_text]:
@@ -116,14 +72,9 @@ def _entries(table: Table, layout: ItemColumns, notes: Notes) -> Iterator[tuple[
     fields = zip(titles, _categories(table, layout), _descriptions(table, layout), strict=False)
     for (_, row, id), (title, categories, text) in zip(rows.iter_rows(), fields, strict=False):
         if id is not None:
-            title = (
-                "" if title in (None, "NULL", "\\N", "#N/A", "NaN", "nan") else clean_text(title)
-            )
-            yield (
-                id,
-                row,
-                Entry(title, categories, "" if text == title else text, bool(layout.description)),
-            )
+            title = "" if title is None or title in _NO_TITLE else clean_text(title)
+            description = "" if text == title else text
+            yield id, row, Entry(title, categories, description, bool(layout.description))
 
 
 def _categories(table: Table, layout: ItemColumns) -> Iterator[list[str]]:
@@ -166,4 +117,4 @@ def _with_variants_filled(table: Table, layout: ItemColumns) -> Table:
         name for role, columns in layout.as_told().items() if role != "item_id" for name in columns
     }
     filled = table.frame.with_columns(pl.col(name).forward_fill().over(handles[0]) for name in text)
-    return Table(table.name, filled, table.unit, table.is_file, table.has_header)
+    return replace(table, frame=filled)

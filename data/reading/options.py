@@ -42,10 +42,13 @@ class ReadOptions(BaseModel):
     @field_validator("encoding")
     @classmethod
     def _known(cls, encoding: str | None) -> str | None:
+        if not encoding:
+            return None
         try:
-            return encoding and "".encode(encoding).decode(encoding) + codecs.lookup(encoding).name
+            "".encode(encoding)  # unlike `lookup`, this refuses codecs such as hex
         except LookupError:
             raise ValueError(f"{encoding!r} is not a text encoding") from None
+        return codecs.lookup(encoding).name
 
     def columns_for(self, role: Role) -> tuple[str, ...]:
         names = self.columns.get(role, ())

@@ -9,12 +9,13 @@ from r3rec.data.dataset import EVENT_SCHEMA, ITEM_SCHEMA, Dataset
 from r3rec.data.errors import InputError
 from r3rec.data.polarity import PolarityRule
 from r3rec.data.reading import Source
+from r3rec.data.reading.categories import category_lists, in_one_spelling
 from r3rec.data.reading.event_columns import holds_events
 from r3rec.data.reading.event_text import item_texts
 from r3rec.data.reading.events import Log, read_log
 from r3rec.data.reading.feedback import rule_for
 from r3rec.data.reading.item_columns import holds_items
-from r3rec.data.reading.items import Entry, category_lists, in_one_spelling, read_catalogue
+from r3rec.data.reading.items import Entry, read_catalogue
 from r3rec.data.reading.names import matching, plain
 from r3rec.data.reading.options import ReadOptions
 from r3rec.data.reading.sources import Sources
@@ -55,22 +56,31 @@ def read_dataset(
         mentioned = _lacking_items(rows, catalogue)
         _report_lacking(log, rows, mentioned, bool(catalogue), is_build=rule is None)
 
-    if log and (rule is None or rule.is_assumed):
-        rule = log.rule
-    elif rule:  # --rating-scale speaks of the added file, not of the index
-        rule = rule_for(rows, rule, options.model_copy(update={"rating_scale": None}))
+    dataset = Dataset(rows.select(EVENT_SCHEMA.names()), _item_frame(catalogue, mentioned, notes))
+    stored = _rule_to_store(log, rule, options)
+    return Reading(dataset, stored, notes.lines(), _stand_ins(catalogue, mentioned))
+
+
+def _rule_to_store(
+    log: Log | None, known: PolarityRule | None, options: ReadOptions
+) -> PolarityRule:
+    if log and (known is None or known.is_assumed):
+        return log.rule
+    if known:  # --rating-scale speaks of the added file, not of the index
+        options = options.model_copy(update={"rating_scale": None})
+    return rule_for(pl.DataFrame(), known, options)
+
+
+def _stand_ins(
+    catalogue: dict[str, Entry], mentioned: dict[str, Entry]
+) -> dict[str, frozenset[str]]:
     untitled = (id for id, entry in catalogue.items() if not entry.title)
     undescribed = (id for id, entry in catalogue.items() if not entry.is_described)
-    return Reading(
-        Dataset(rows.select(EVENT_SCHEMA.names()), _item_frame(catalogue, mentioned, notes)),
-        rule or rule_for(rows, None, options),
-        notes.lines(),
-        {
-            "title": frozenset([*mentioned, *untitled]),
-            "categories": frozenset(mentioned),
-            "description": frozenset([*mentioned, *undescribed]),
-        },
-    )
+    return {
+        "title": frozenset([*mentioned, *untitled]),
+        "categories": frozenset(mentioned),
+        "description": frozenset([*mentioned, *undescribed]),
+    }
 
 
 def _tables(

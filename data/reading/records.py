@@ -69,7 +69,8 @@ def _spread_values(text: str) -> list[tuple[int, Any]]:
             try:
                 value, end = _decode(text, position)
             except InputError as error:
-                return [*values, (line, InputError(f"{error}; the rest is unread"))] * bool(values)
+                unread = InputError(f"{error}; the rest is unread")
+                return [*values, (line, unread)] if values else []
             values.append((line, value))
         position = _skip_gap(text, end)
     return [*values, (line, InputError("the array is never closed"))] if in_array else values

@@ -10,9 +10,10 @@ import polars as pl
 
 from r3rec.data.errors import InputError
 from r3rec.data.reading.decoding import UnclearEncoding, decode
+from r3rec.data.reading.delimited import read_delimited
 from r3rec.data.reading.files import files_in, read_bytes, shown, too_compressed, unpacked_limit
 from r3rec.data.reading.frames import from_pandas, from_polars, from_records
-from r3rec.data.reading.grids import read_delimited, read_grid
+from r3rec.data.reading.grids import read_grid
 from r3rec.data.reading.options import ReadOptions
 from r3rec.data.reading.records import Record, is_json, json_records
 from r3rec.data.reading.table import Notes, Table

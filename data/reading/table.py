@@ -10,7 +10,6 @@ from r3rec.data import limits
 from r3rec.data.errors import InputError
 
 ROW = "\0row"  # no cleaned column name can collide with this
-COLUMNS = 2_000
 MISSING = ("na", "n/a", "#n/a", "nan", "nat", "null", "none", "<na>", "\\n", "-", "undefined")
 
 
@@ -135,8 +134,8 @@ def column_names(cells: Iterable[object], source: str) -> list[str]:
     """Printable, distinct names. A nameless column is known by its number."""
     names: dict[str, None] = {}
     for number, cell in enumerate(cells, 1):
-        if number > COLUMNS:
-            raise InputError(f"{source}: more than the limit of {COLUMNS:,} columns")
+        if number > limits.COLUMNS:
+            raise InputError(f"{source}: more than the limit of {limits.COLUMNS:,} columns")
         words = " ".join(str(cell)[:200].split())
         # Polars would take "*" and "^x$" for patterns.
         name = "".join(filter(str.isprintable, words)).lstrip("^*") or str(number)

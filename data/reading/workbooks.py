@@ -8,9 +8,8 @@ from collections.abc import Iterator
 import fastexcel
 import polars as pl
 
+from r3rec.data import limits
 from r3rec.data.errors import InputError
-
-SHEET_CELLS = 60_000_000
 
 
 def sheet_cells(data: bytes, name: str) -> Iterator[tuple[str, pl.DataFrame]]:
@@ -18,8 +17,9 @@ def sheet_cells(data: bytes, name: str) -> Iterator[tuple[str, pl.DataFrame]]:
     if data.startswith(b"PK"):
         archive = zipfile.ZipFile(io.BytesIO(data))
         sheets = (archive.read(part) for part in archive.namelist() if "worksheets/" in part)
-        if any(_area(sheet) > SHEET_CELLS for sheet in sheets):
-            raise InputError(f"{name}: a sheet spans more than the limit of {SHEET_CELLS:,} cells")
+        most = limits.SHEET_CELLS
+        if any(_area(sheet) > most for sheet in sheets):
+            raise InputError(f"{name}: a sheet spans more than the limit of {most:,} cells")
     try:
         book = fastexcel.read_excel(data)
         for title in book.sheet_names:
