@@ -5,6 +5,7 @@ from scipy.special import expit
 
 from r3rec.data.case import Case
 from r3rec.data.result import Recommendation
+from r3rec.nodes.llm.grounding import is_grounded
 from r3rec.nodes.llm.opinion import Opinion
 from r3rec.prompts.variables import shown_order
 from r3rec.signals.blend import Blend, Floats, llm_score
@@ -29,7 +30,7 @@ def rerank(case: Case, opinion: Opinion, blend: Blend) -> list[Recommendation]:
     scores = expit(log_odds) if blend.weight else local
     own_scores = llm_score(logprobs, blend.temperature)
     ranked = [
-        _judged(case["candidates"][i], opinion, positions[i], scores[i], own_scores[i])
+        _judged(case, i, opinion, positions[i], scores[i], own_scores[i])
         for i in np.argsort(-log_odds, kind="stable")
     ]
     lowest = ranked[-1]["score"]
@@ -39,9 +40,12 @@ def rerank(case: Case, opinion: Opinion, blend: Blend) -> list[Recommendation]:
 
 
 def _judged(
-    local: Recommendation, opinion: Opinion, position: int, score: float, own_score: float
+    case: Case, rank: int, opinion: Opinion, position: int, score: float, own_score: float
 ) -> Recommendation:
+    local = case["candidates"][rank]
     verdict, reason = opinion.verdicts[position], opinion.reasons.get(position)
+    if reason and not is_grounded(reason, local, case):
+        reason = None
     return {
         **local,
         "score": float(score),
