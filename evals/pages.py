@@ -1,5 +1,6 @@
-"""Self-contained HTML pages. A page's template extends `base.html.jinja`."""
+"""A self-contained HTML page, beside its figures. A template extends `base.html.jinja`."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,15 @@ TEMPLATES = jinja2.Environment(
 )
 
 
-def render_page(template: str, **values: Any) -> str:
-    """All values are escaped, but for the SVG of `plots`. The base template needs a `title`."""
-    return TEMPLATES.get_template(template).render(values)
+def write_page(
+    folder: Path, name: str, figures: object, template: str, **values: Any
+) -> tuple[Path, Path]:
+    """Write NAME.json and NAME.html, and return their paths.
+
+    All values are escaped, but for the SVG of `plots`. The base template needs a `title`.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    data, page = folder / f"{name}.json", folder / f"{name}.html"
+    data.write_text(json.dumps(figures, ensure_ascii=False, allow_nan=False), encoding="utf-8")
+    page.write_text(TEMPLATES.get_template(template).render(values), encoding="utf-8")
+    return data, page

@@ -1,12 +1,11 @@
 """A report as tables, as an HTML page and as JSON."""
 
-import json
 from pathlib import Path
 
 from markupsafe import Markup
 
 from r3rec.evals.assessment import Report
-from r3rec.evals.pages import render_page
+from r3rec.evals.pages import write_page
 from r3rec.evals.plots import bar_plot, line_plot, reliability_plot
 from r3rec.evals.summary import HEADLINE, KEY_METRIC, METRICS
 from r3rec.evals.tables import Table, difference_cell, estimate_cell, print_table
@@ -23,15 +22,6 @@ VERDICT_COLUMNS = {
 }
 
 
-def write_report(report: Report, folder: Path, name: str) -> tuple[Path, Path]:
-    """Write NAME.json and NAME.html, and return their paths."""
-    folder.mkdir(parents=True, exist_ok=True)
-    data, page = folder / f"{name}.json", folder / f"{name}.html"
-    data.write_text(json.dumps(report, ensure_ascii=False, allow_nan=False), encoding="utf-8")
-    page.write_text(report_page(report), encoding="utf-8")
-    return data, page
-
-
 def print_report(report: Report) -> None:
     print("\n".join([report["title"], overview(report), *report["notes"]]), end="\n\n")
     for view in HEADINGS:
@@ -40,7 +30,8 @@ def print_report(report: Report) -> None:
     print_table(verdict_table(report))
 
 
-def report_page(report: Report) -> str:
+def write_report(report: Report, folder: Path, name: str) -> tuple[Path, Path]:
+    """Write NAME.json and NAME.html, and return their paths."""
     sections = [
         {
             "heading": heading,
@@ -50,7 +41,10 @@ def report_page(report: Report) -> str:
         }
         for view, heading in HEADINGS.items()
     ]
-    return render_page(
+    return write_page(
+        folder,
+        name,
+        report,
         "report.html.jinja",
         title=report["title"],
         report=report,

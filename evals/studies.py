@@ -1,6 +1,5 @@
 """The paper's ablation (Fig. 3) and sweeps (Fig. 4). The judges are refitted for each variant."""
 
-import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypedDict, get_args
@@ -8,7 +7,7 @@ from typing import Any, TypedDict, get_args
 from r3rec.data.dataset import Dataset
 from r3rec.data.polarity import PolarityRule
 from r3rec.data.settings import Module, Settings
-from r3rec.evals.pages import render_page
+from r3rec.evals.pages import write_page
 from r3rec.evals.plots import bar_plot
 from r3rec.evals.scoring import score_trials
 from r3rec.evals.significance import Difference, Estimate
@@ -98,16 +97,16 @@ def study_tables(findings: Findings) -> list[Table]:
 
 
 def write_study(findings: Findings, folder: Path, name: str) -> Path:
-    (folder / f"{name}.json").write_text(json.dumps(findings, indent=1), encoding="utf-8")
     plots = [
         bar_plot(
             {k: own[judge]["metrics"]["HR@1"] for k, own in findings.items()}, f"HR@1, {judge}"
         )
         for judge in JUDGES
     ]
-    page = folder / f"{name}.html"
-    html = render_page("study.html.jinja", title=name, tables=study_tables(findings), plots=plots)
-    page.write_text(html, encoding="utf-8")
+    tables = study_tables(findings)
+    _, page = write_page(
+        folder, name, findings, "study.html.jinja", title=name, tables=tables, plots=plots
+    )
     return page
 
 

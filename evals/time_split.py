@@ -10,6 +10,7 @@ from r3rec.data.dataset import Dataset
 from r3rec.data.errors import InputError
 from r3rec.data.request import Event
 from r3rec.evals.trials import Trial
+from r3rec.signals.arrays import turns
 
 TEST_SHARE = 0.2
 MAX_TRIALS = 2000
@@ -84,8 +85,8 @@ def _choose_targets(held_out: pl.DataFrame, limit: int, rng: np.random.Generator
             "positive and follows an earlier event of its user."
         )
     shuffled = eligible[rng.permutation(eligible.height)]
-    turn = pl.int_range(pl.len()).over("user_id")
-    return shuffled.sort(turn, maintain_order=True).head(limit)
+    turn = turns(shuffled["user_id"].rank("dense").to_numpy())
+    return shuffled[np.argsort(turn, kind="stable")[:limit]]
 
 
 def _event(item_id: str, timestamp: float | None, polarity: int) -> Event:

@@ -25,8 +25,6 @@ class Behaviour:
 
     def problem(self, result: Result) -> str:
         """What is wrong with the LLM's own answer, or nothing. The blend cannot pass for it."""
-        if result["judge"] != "llm":
-            return result["warnings"][0].partition(": ")[2].removesuffix(".")
         said = {r["item_id"]: r["evidence"]["llm"] for r in result["recommendations"]}
         best = said.pop(self.best)
         if best["verdict"] == "No" or any(o["score"] >= best["score"] for o in said.values()):
@@ -47,8 +45,10 @@ def load_behaviours() -> list[Behaviour]:
 def check_behaviours(judge: LLMJudge) -> dict[str, str]:
     """For each behaviour's name, what is wrong, or nothing."""
     suite = load_behaviours()
-    results = judge.review([behaviour.case for behaviour in suite])
-    return {b.name: b.problem(result) for b, result in zip(suite, results, strict=True)}
+    cases = [behaviour.case for behaviour in suite]
+    outcomes = list(judge.consult(cases))
+    answered = zip(suite, outcomes, judge.results(cases, outcomes), strict=True)
+    return {b.name: outcome.failure or b.problem(result) for b, outcome, result in answered}
 
 
 def _case(entry: Table, items: Table) -> Case:

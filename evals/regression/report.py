@@ -1,13 +1,12 @@
 """A comparison as tables, as JSON and as one HTML page."""
 
-import json
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from statistics import mean, median
 from typing import Any
 
-from r3rec.evals.pages import render_page
+from r3rec.evals.pages import write_page
 from r3rec.evals.regression.changes import changes
 from r3rec.evals.regression.comparison import Comparison, Measure
 from r3rec.evals.regression.scoring import METRICS, ScoredRun
@@ -29,11 +28,11 @@ def tables(comparison: Comparison) -> list[Table]:
 
 def write_report(comparison: Comparison, folder: Path) -> Path:
     """Writes comparison.json and comparison.html, and returns the path of the page."""
-    folder.mkdir(parents=True, exist_ok=True)
-    figures = json.dumps(_figures(comparison), indent=2)
-    (folder / "comparison.json").write_text(figures, encoding="utf-8")
     found = changes(comparison)
-    html = render_page(
+    _, page = write_page(
+        folder,
+        "comparison",
+        _figures(comparison),
         "comparison.html.jinja",
         title=f"{comparison.a.run.prompt} against {comparison.b.run.prompt}",
         comparison=comparison,
@@ -42,8 +41,6 @@ def write_report(comparison: Comparison, folder: Path) -> Path:
         better=[change for change in reversed(found) if change.gain > 0],
         most=SHOWN_CHANGES,
     )
-    page = folder / "comparison.html"
-    page.write_text(html, encoding="utf-8")
     return page
 
 

@@ -1,8 +1,6 @@
 """A run: what one model said about frozen slates under one prompt. Saved, it is a baseline."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import count
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -15,6 +13,7 @@ from r3rec.evals.regression.behaviours import check_behaviours
 from r3rec.nodes.llm.completion import Outcome, digest
 from r3rec.nodes.llm.judge import LLMJudge, reason_to_skip
 from r3rec.nodes.llm.opinion import Opinion
+from r3rec.signals.arrays import turns
 
 Progress = Callable[[], object]
 
@@ -56,9 +55,11 @@ class Run(BaseModel):
         return [self.answers[slate_id(slate)] for slate in slates]
 
     def save(self, path: str | Path) -> None:
+        """Without the rationales, which quote users' histories: a baseline outlives `forget`."""
+        saved = self.model_dump_json(exclude={"answers": {"__all__": {"reasons"}}})
         try:
             Path(path).parent.mkdir(parents=True, exist_ok=True)
-            Path(path).write_text(self.model_dump_json(), encoding="utf-8")
+            Path(path).write_text(saved, encoding="utf-8")
         except OSError as error:
             raise InputError(f"The baseline {path} cannot be written: {error.strerror}.") from None
 
@@ -84,8 +85,8 @@ def choose_slates(slates: Iterable[FrozenSlate], most: int | None = None) -> lis
     usable = {slate_id(slate): slate for slate in slates if _is_judged(slate)}
     if not usable:
         raise InputError("There are no held-out slates to judge: the log has too few events.")
-    turns: defaultdict[int, Iterator[int]] = defaultdict(count)
-    queue = sorted((next(turns[usable[key]["cluster"]]), key) for key in sorted(usable))
+    keys = sorted(usable)
+    queue = sorted(zip(turns([usable[key]["cluster"] for key in keys]), keys, strict=True))
     return [usable[key] for _, key in queue[:most]]
 
 

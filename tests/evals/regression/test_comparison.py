@@ -80,7 +80,7 @@ def test_a_baseline_is_matched_to_its_slates(run, tmp_path):
     good = run(KNOWING, SLATES[:10])
     good.save(tmp_path / "new" / "baseline.json")
     baseline = Run.load(tmp_path / "new" / "baseline.json")
-    assert baseline == good
+    assert Comparison(baseline, good, SLATES).measures == Comparison(good, good, SLATES).measures
     comparison = Comparison(baseline, run(KNOWING), SLATES[::-1])
     assert len(comparison.slates) == 10 and comparison.measures["LLM HR@1"].a["mean"] == 1
     with pytest.raises(InputError, match="other slates"):
@@ -88,6 +88,14 @@ def test_a_baseline_is_matched_to_its_slates(run, tmp_path):
     (tmp_path / "other.json").write_text("{}")
     with pytest.raises(InputError, match="not a baseline"):
         Run.load(tmp_path / "other.json")
+
+
+def test_a_baseline_holds_no_text_about_a_user(run, tmp_path):
+    good = run(KNOWING)
+    assert "You will enjoy" in good.model_dump_json()
+    good.save(tmp_path / "baseline.json")
+    saved = (tmp_path / "baseline.json").read_text()
+    assert not any(text in saved for text in ("You will enjoy", "Past ", "Game ", "sku-"))
 
 
 def test_a_larger_sample_holds_the_smaller_whatever_the_order():
