@@ -23,6 +23,8 @@ class UnclearEncoding(InputError):
 
 def decode(data: bytes, name: str, encoding: str | None = None) -> tuple[str, str]:
     """The text, and the encoding that it was in."""
+    if encoding and not encoding.startswith("utf") and _is_utf8(data):
+        encoding = "utf-8"  # the code page was named for another file of the command
     chosen = encoding or ("utf-8" if data.isascii() else _detected(data, name))
     try:
         text = data.decode(chosen).lstrip("\ufeff")
@@ -54,7 +56,14 @@ def _detected(data: bytes, name: str) -> str:
             cause = "its encoding cannot be told from its text"
             raise UnclearEncoding(name, cause, f"{best} (likeliest) or {_WESTERN} (Western)")
         best = _WESTERN
-    in_utf8 = ("\ufffd" not in line.decode(errors="replace") for line in lines)
-    if best in _UNLIKE_UTF8 and any(in_utf8):
+    if best in _UNLIKE_UTF8 and any(map(_is_utf8, lines)):
         raise UnclearEncoding(name, "only some of its lines are in UTF-8")
     return best
+
+
+def _is_utf8(data: bytes) -> bool:
+    try:
+        data.decode()
+    except UnicodeError:
+        return False
+    return True

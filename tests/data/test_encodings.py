@@ -43,6 +43,12 @@ def test_files_joined_from_two_encodings_are_refused(read, encoding):
         read(items=items)
 
 
+def test_a_named_code_page_does_not_garble_the_other_file_which_is_utf_8(read):
+    items = catalogue(["Wałęsa"]).encode("cp1250")
+    dataset = read("user_id,item_id\nMichał,0\n", items, encoding="cp1250").dataset
+    assert (dataset.events["user_id"][0], dataset.items["title"][0]) == ("Michał", "Wałęsa")
+
+
 def test_utf_16_without_its_mark_is_named(read):
     with pytest.raises(InputError, match="--encoding utf-16-le"):
         read(items=catalogue(["Mug"]).encode("utf-16-le"))
