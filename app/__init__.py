@@ -24,6 +24,8 @@ __all__ = [
 
 # torch's threads spin while they wait, which makes it crawl on a machine that has other work.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+# Each training step gets its memory anew from the system, which is quicker in huge pages.
+os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
 
 # Loaded on first use, so that `r3rec --help` starts at once.
 _MODULES = {

@@ -37,6 +37,7 @@ class Recommender:
 
     def __init__(self, index: Index, llm: "LLMSettings | None" = None) -> None:
         self.index = index
+        self._context: Context | None = None
         self._llm = None
         if llm:
             from r3rec.nodes.llm.judge import LLMJudge
@@ -113,7 +114,10 @@ class Recommender:
         return recommend_graph(self.context, replace or {}, waits_for_llm=self._llm is not None)
 
     def context(self, revision: str | None = None) -> Context:
-        return Context(self.index.snapshot(revision), self._llm)
+        snapshot, context = self.index.snapshot(revision), self._context
+        if context is None or context.snapshot is not snapshot:
+            context = self._context = Context(snapshot, self._llm)
+        return context
 
     def add(
         self,

@@ -19,9 +19,9 @@ from r3rec.graph.index_steps import Build, Step
 from r3rec.graph.indexing import Progress
 from r3rec.nodes.context import Context
 from r3rec.signals.metrics import Ranks
-from r3rec.stores.database import Ledger
 from r3rec.stores.dense import ExactView
 from r3rec.stores.generation import Truth
+from r3rec.stores.ledger import Ledger
 
 Variants = dict[str, dict[str, Any]]
 """The settings that each variant changes, by its label."""

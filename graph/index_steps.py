@@ -23,10 +23,10 @@ from r3rec.signals.sequence import SequenceModel
 from r3rec.signals.signal_table import PAPER_SIGNALS, SIGNALS
 from r3rec.signals.timeline import aged
 from r3rec.stores.catalogue import Catalogue
-from r3rec.stores.database import FrozenRecord
 from r3rec.stores.dense import ExactView
 from r3rec.stores.encoder import Encoder
 from r3rec.stores.event_log import EventLog, Histories
+from r3rec.stores.frozen import FrozenRecord
 from r3rec.stores.generation import Derived, Truth
 from r3rec.stores.item_table import ItemTable, positions
 from r3rec.stores.profiler import Corpus, Profiler, Report, Tagger

@@ -10,6 +10,7 @@ from typing import Any
 
 import polars as pl
 from langgraph.graph import END, START, StateGraph
+from threadpoolctl import threadpool_limits
 
 from r3rec.data.dataset import EVENT_SCHEMA, ITEM_SCHEMA, Dataset
 from r3rec.data.errors import StoreError
@@ -18,13 +19,14 @@ from r3rec.data.settings import Settings
 from r3rec.graph import index_steps as steps
 from r3rec.graph.index_steps import Build, Step
 from r3rec.stores import folder as folders
-from r3rec.stores.database import Database, Ledger, erasure_key
+from r3rec.stores.database import Database
 from r3rec.stores.dense import check_server
 from r3rec.stores.edits import known_ids
 from r3rec.stores.frozen import without_items, without_users
 from r3rec.stores.generation import DATABASE, Truth, server_of, stored_items, write_generation
 from r3rec.stores.index import Index
 from r3rec.stores.item_table import ItemTable
+from r3rec.stores.ledger import Ledger, erasure_key
 from r3rec.stores.manifest import Fit
 from r3rec.stores.profiler import Report, Tagger
 
@@ -141,7 +143,9 @@ def _run(
 
     reading = {"keyphrases": steps.keyphrases, "histories": steps.histories}
     table = {**reading, **training, "sketches": steps.sketches, "memory": memory}
-    with tracing_context(enabled=False):  # nor a tracer that the environment switches on
+    # No tracer that the environment switches on may see the log. BLAS threads spin while they
+    # wait, so they gain little on an idle machine and lose much on a busy one.
+    with tracing_context(enabled=False), threadpool_limits(1, "blas"):
         index_graph(table, progress).invoke(start)
 
 

@@ -41,7 +41,10 @@ def recommend_graph(
 
 def _node(name: str, context_for: ContextFor) -> Node:
     def node(state: State) -> State:
-        return STAGES[name]([state], context_for(state["revision"]))[0]
+        update = STAGES[name]([state], context_for(state["revision"]))[0]
+        if "evidence" in update:  # Studio and checkpointers need plain dicts
+            update["evidence"] = dict(update["evidence"])
+        return update
 
     return node
 

@@ -7,16 +7,16 @@ import numpy as np
 
 from r3rec.graph.batch import CHUNK, run_stages
 from r3rec.nodes.context import Context
+from r3rec.nodes.evidence_table import signal_matrix
 from r3rec.nodes.judge import as_cases
-from r3rec.nodes.local_judge import signal_matrix
 from r3rec.nodes.resolve import resolved
 from r3rec.nodes.similar_users import find_matches
 from r3rec.nodes.state import State
 from r3rec.signals.arrays import Floats, Mask, turns
 from r3rec.signals.holdout import HARD_NEGATIVES, Example, random_negatives, sampling_offsets
 from r3rec.signals.ranker_training import TrainingRows
-from r3rec.stores.database import FrozenRecord
 from r3rec.stores.event_log import as_past
+from r3rec.stores.frozen import FrozenRecord
 from r3rec.stores.snapshot import Snapshot
 
 CHECK_SHARE = 0.2
@@ -45,14 +45,14 @@ class Rehearsal:
     def rows(self, examples: Sequence[Example], report: Callable[[float], None]) -> TrainingRows:
         columns = []
         check_users = self._check_users(examples)
-        to_freeze = _in_turns(examples, check_users)[:FROZEN_SLATES]
+        to_freeze = {place: turn for turn, place in enumerate(_in_turns(examples, check_users))}
         for place, slate in enumerate(self._slates(examples, report)):
             size = len(slate.offsets)
             is_target = np.arange(size) == 0
             is_check = np.full(size, slate.example.user in check_users)
             columns.append((slate.signals, is_target, slate.is_random, slate.offsets, is_check))
             if place in to_freeze:
-                self._to_freeze[to_freeze.index(place)] = slate
+                self._to_freeze[to_freeze[place]] = slate
         return TrainingRows(*map(np.concatenate, zip(*columns, strict=True)))
 
     def freeze(self, judged: Snapshot) -> list[FrozenRecord]:
@@ -129,7 +129,7 @@ class Rehearsal:
 
 
 def _in_turns(examples: Sequence[Example], users: set[int]) -> list[int]:
-    """The places of these users' examples that have a history: one of each user, then a second."""
+    """The places of the examples to freeze: one of each of these users, then a second."""
     places = np.flatnonzero([e.user in users and len(e.history) > 0 for e in examples])
-    own_turns = turns([examples[place].user for place in places])
-    return places[np.argsort(own_turns, kind="stable")].tolist()
+    own_turns = turns([examples[place].user for place in places.tolist()])
+    return places[np.argsort(own_turns, kind="stable")][:FROZEN_SLATES].tolist()

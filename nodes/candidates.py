@@ -6,12 +6,10 @@ import numpy as np
 
 from r3rec.data.request import DEFAULT_K, Request
 from r3rec.nodes.context import Context, for_each
-from r3rec.nodes.intent import intent_edits
-from r3rec.nodes.state import State, timeline
-from r3rec.signals.adapter import interest_vectors
+from r3rec.nodes.state import State
+from r3rec.nodes.taste import taste_of
 from r3rec.signals.affinity import recency_weights
 from r3rec.signals.arrays import Floats, Mask, top, unit
-from r3rec.signals.timeline import split_by_polarity
 from r3rec.stores.catalogue import Catalogue
 
 RECENT_ITEMS = 10
@@ -77,26 +75,22 @@ def _retrieve(state: State, context: Context, allowed: Mask) -> list[str]:
 
 
 def _sources(state: State, context: Context, allowed: Mask) -> Iterator[Source]:
-    snapshot = context.snapshot
+    snapshot, taste = context.snapshot, taste_of(state, context)
     catalogue, search = snapshot.catalogue, snapshot.search
-    columns = catalogue.table.columns
-    demand = catalogue.padded(columns["trend"] + 0.05 * columns["people"])
-    if steered := [name for name, gain in intent_edits(state, context).items() if gain > 0]:
-        yield np.where(_within(steered, catalogue), demand, -np.inf), 40, -np.inf
-    yield demand, 10, -np.inf  # with no floor, so there are k items if the filters leave as many
+    if steered := [name for name, gain in taste.intent_edits.items() if gain > 0]:
+        yield np.where(_within(steered, catalogue), catalogue.demand, -np.inf), 40, -np.inf
+    # With no floor, so that there are k items if the filters leave as many.
+    yield catalogue.demand.copy(), 10, -np.inf
     yield _neighbours_votes(state, catalogue), 10, 1.0
 
-    interests = interest_vectors(state["intents"], state["polarity"], catalogue.embed)
-    text_query = unit(interests).mean(axis=0)
-    if chosen := split_by_polarity(timeline(state))[0]:
-        history = catalogue.take(chosen, ("sequence", "text"))
-        next_query = snapshot.models.sequence.query(history["sequence"])
-        yield catalogue.nearness("sequence", search.sequence, next_query, allowed), 40, -np.inf
-        recent = slice(-RECENT_ITEMS, None)
-        weights = recency_weights(len(chosen))[recent]
+    text_query = unit(taste.interests).mean(axis=0)
+    if taste.next_item is not None:
+        yield catalogue.nearness("sequence", search.sequence, taste.next_item, allowed), 40, -np.inf
+        recent = catalogue.take(taste.chosen[-RECENT_ITEMS:], ["text"])
+        weights = recency_weights(len(taste.chosen))[-RECENT_ITEMS:]
         for table in (snapshot.counts.follows, snapshot.counts.together):
-            yield catalogue.padded(table.weighted_sum(history["row"][recent], weights)), 15, 0.0
-        text_query = text_query / 2 + unit(weights @ history["text"][recent])
+            yield catalogue.padded(table.weighted_sum(recent["row"], weights)), 15, 0.0
+        text_query = text_query / 2 + unit(weights @ recent["text"])
     if text_query.any():
         yield catalogue.nearness("text", search.text, text_query, allowed), 20, -np.inf
 

@@ -1,8 +1,9 @@
 """What the stages work with, and the state never holds: the index and the LLM."""
 
 import json
+from collections import OrderedDict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import wraps
 from typing import TYPE_CHECKING
 
@@ -12,12 +13,14 @@ from r3rec.stores.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from r3rec.nodes.llm.judge import LLMJudge
+    from r3rec.nodes.taste import Taste
 
 
 @dataclass(frozen=True)
 class Context:
     snapshot: Snapshot
     llm: "LLMJudge | None" = None
+    tastes: "OrderedDict[bytes, Taste]" = field(default_factory=OrderedDict, init=False)
 
     def catalogue(self, state: State) -> Catalogue:
         """The index's catalogue, with the items that this request brought along."""

@@ -6,19 +6,18 @@ from typing import Any
 import numpy as np
 
 from r3rec.nodes.context import Context, for_each
-from r3rec.nodes.intent import intent_edits, shares
-from r3rec.nodes.state import State, timeline
-from r3rec.signals.adapter import interest_vectors
+from r3rec.nodes.evidence_table import Closest, EvidenceTable
+from r3rec.nodes.intent import shares
+from r3rec.nodes.state import State, keywords
+from r3rec.nodes.taste import Taste, taste_of
 from r3rec.signals.affinity import AFFINITY_SIGNALS, KINDS, affinity, resemblance, similarities
 from r3rec.signals.arrays import Columns, Floats, dots, unit
 from r3rec.signals.behaviour import eras, shared_people
 from r3rec.signals.coverage import coverage
 from r3rec.signals.signal_table import SIGNALS
-from r3rec.signals.timeline import split_by_polarity
 
 Signals = dict[str, Any]
 """For each signal, a value for each candidate, or one for all."""
-Closest = dict[str, list[str]]
 
 ANCHORED_KINDS = ("audience", "nearby", "text")
 DECIMALS = 4
@@ -33,37 +32,26 @@ def evidence(state: State, context: Context) -> State:
     state = {**state, "slate": slate}
     if not slate:
         return {"evidence": {}}
-    items = context.catalogue(state).take(slate)
-    history_signals, closest = _from_history(state, context, items)
-    signals = (
-        _from_interests(state, context, items) | history_signals | _from_the_crowd(state, items)
-    )
+    items, taste = context.catalogue(state).take(slate), taste_of(state, context)
+    signals, closest = _from_history(state, context, taste, items)
+    signals |= _from_interests(state, context, taste, items) | _from_the_crowd(state, items)
     table = np.zeros((len(SIGNALS), len(slate)))
     for row, name in zip(table, SIGNALS, strict=True):
         row[:] = signals.get(name, 0)
-    anchors = zip(*closest.values(), strict=True) if closest else [()] * len(slate)
-    return {
-        "evidence": {
-            item_id: {"signals": dict(zip(SIGNALS, values)), "closest": dict(zip(closest, own))}  # noqa: B905
-            for item_id, values, own in zip(
-                slate, table.T.round(DECIMALS).tolist(), anchors, strict=True
-            )
-        }
-    }
+    return {"evidence": EvidenceTable(slate, table.T.copy().round(DECIMALS), closest)}
 
 
-def _from_interests(state: State, context: Context, items: Columns) -> Signals:
+def _from_interests(state: State, context: Context, taste: Taste, items: Columns) -> Signals:
     """The paper's signals: intent, polarity, h_u, and coverage (Eq. 7)."""
-    catalogue, polarity = context.catalogue(state), state["polarity"]
-    interests = interest_vectors(state["intents"], polarity, catalogue.embed)
-    queries = unit(np.vstack([interests, context.snapshot.models.adapter.fuse(interests)]))
+    catalogue = context.catalogue(state)
+    queries = unit(np.vstack([taste.interests, taste.fused]))
     names = ("intent_cosine", "short_polarity", "long_polarity", "query_cosine")
     signals: Signals = dict(zip(names, dots(items["text"], queries).T, strict=True))
 
     categories = [list(map(str.lower, catalogue.categories(id))) for id in state["slate"]]
     by_category = {
         "intent_match": shares(state["intents"]),
-        "intent_edit": intent_edits(state, context),
+        "intent_edit": taste.intent_edits,
     }
     for name, weights in by_category.items():
         if weights:
@@ -73,19 +61,20 @@ def _from_interests(state: State, context: Context, items: Columns) -> Signals:
     keyphrases = [edited.get(id) or catalogue.keyphrases(id) for id in state["slate"]]
     vectors = catalogue.embed([phrase for own in keyphrases for phrase in own])
     counts = [len(own) for own in keyphrases]
-    for side in ("liked", "disliked"):
-        keywords = {**polarity["short"][side], **polarity["long"][side]}
-        signals[f"coverage_{side}"] = coverage(catalogue.embed(list(keywords)), vectors, counts)
+    words = keywords(state)
+    for name, side in ("coverage_liked", words["liked"]), ("coverage_disliked", words["disliked"]):
+        signals[name] = coverage(catalogue.embed(list(side)), vectors, counts)
     return signals
 
 
-def _from_history(state: State, context: Context, items: Columns) -> tuple[Signals, Closest]:
+def _from_history(
+    state: State, context: Context, taste: Taste, items: Columns
+) -> tuple[Signals, Closest]:
     snapshot, catalogue = context.snapshot, context.catalogue(state)
-    events = timeline(state)
-    chosen, disliked = split_by_polarity(events)
+    chosen, disliked = taste.chosen, taste.disliked
     signals: Signals = {"history_length": np.log1p(len(chosen))}
     closest: Closest = {}
-    if chosen:
+    if taste.next_item is not None:
         history = catalogue.take(chosen)
         pairs = similarities(history, items, snapshot.counts)
         repeats = np.array(chosen)[:, None] == np.array(state["slate"])
@@ -97,10 +86,7 @@ def _from_history(state: State, context: Context, items: Columns) -> tuple[Signa
         closest["together"] = _shared_anchors(
             pairs[KINDS.index("together")], history, items, chosen
         )
-        network = snapshot.models.sequence
-        signals["sequence"] = network.log_lift(
-            network.query(history["sequence"]), items["sequence"]
-        )
+        signals["sequence"] = snapshot.models.sequence.log_lift(taste.next_item, items["sequence"])
         signals["repeats"] = np.log1p(repeats.sum(axis=0))
         signals["history_support"] = np.log1p(history["people"][-3:].sum())
     if disliked:

@@ -8,7 +8,7 @@ from r3rec.data.request import DEFAULT_K
 from r3rec.data.result import Result
 from r3rec.nodes.context import Context
 from r3rec.nodes.local_judge import rank_locally
-from r3rec.nodes.state import State
+from r3rec.nodes.state import State, horizons
 
 
 def judge(states: Sequence[State], context: Context) -> list[State]:
@@ -37,7 +37,7 @@ def as_cases(states: Sequence[State], context: Context) -> list[Case]:
         {
             "history": [{"title": e["title"], "polarity": e["polarity"]} for e in state["events"]],
             "intents": state["intents"],
-            "polarity": state["polarity"],
+            "polarity": horizons(state),
             "sketches": [neighbour["sketch"] for neighbour in state["neighbours"]],
             "candidates": rank_locally(state, context, max(_k(state), SLATE_SIZE)),
         }

@@ -1,25 +1,15 @@
 """The local judge: a learned score over the evidence, with the reasons that moved it."""
 
 import zlib
-from operator import itemgetter
-
-import numpy as np
 
 from r3rec.data.result import Recommendation
+from r3rec.nodes.clauses import Candidate, Reader
 from r3rec.nodes.context import Context
-from r3rec.nodes.rationale import Explainer
+from r3rec.nodes.evidence_table import signal_matrix
+from r3rec.nodes.rationale import rationale
 from r3rec.nodes.state import State
-from r3rec.signals.arrays import Floats
 from r3rec.signals.ranker import verdict_of
-from r3rec.signals.signal_table import REASONS, SIGNALS
-
-_in_order = itemgetter(*SIGNALS)
-
-
-def signal_matrix(state: State) -> Floats:
-    """Candidates × SIGNALS, in the order of the evidence."""
-    rows = [_in_order(candidate["signals"]) for candidate in state["evidence"].values()]
-    return np.array(rows, float).reshape(-1, len(SIGNALS))
+from r3rec.signals.signal_table import REASONS
 
 
 def rank_locally(state: State, context: Context, count: int) -> list[Recommendation]:
@@ -30,20 +20,21 @@ def rank_locally(state: State, context: Context, count: int) -> list[Recommendat
     chances = ranker.scores(contributions)
     if not any(event["polarity"] >= 0 for event in state["events"]):
         chances = chances / (1.001 + chances)  # keeps the order, and stays under Strong
-    scores, moved = chances.tolist(), contributions.round(3).tolist()
+    scores, moved = chances.tolist(), contributions.round(3)
     # Ties go by a hash, so that neither the caller's order nor the look of an id decides.
     order = sorted(range(len(scores)), key=lambda i: (-scores[i], zlib.crc32(item_ids[i].encode())))
-    explainer = Explainer(state, catalogue, context.snapshot.corpus.clusters.labels)
+    reader = Reader(state, catalogue, context.snapshot.corpus.clusters.labels)
 
     def recommendation(place: int) -> Recommendation:
         item_id, score = item_ids[place], scores[place]
-        verdict, reasons = verdict_of(score), dict(zip(REASONS, moved[place], strict=True))
+        verdict, found = verdict_of(score), state["evidence"][item_id]
+        reasons = dict(zip(REASONS, moved[place].tolist(), strict=True))
         return {
             "item_id": item_id,
             "title": catalogue.title(item_id),
             "score": score,
             "verdict": verdict,
-            "rationale": explainer.rationale(item_id, verdict, reasons),
+            "rationale": rationale(Candidate(reader, item_id, found), verdict, reasons),
             "verdict_by": "local",
             "rationale_by": "local",
             "evidence": {
@@ -51,7 +42,7 @@ def rank_locally(state: State, context: Context, count: int) -> list[Recommendat
                 "keyphrases": list(
                     state["keyphrases"].get(item_id) or catalogue.keyphrases(item_id)
                 ),
-                "signals": state["evidence"][item_id]["signals"],
+                "signals": found["signals"],
                 "contributions": reasons,
                 "local_score": score,
             },

@@ -1,222 +1,43 @@
-"""The local judge's reasons, in a shopper's words.
+"""The local judge's sentence. A clause is used only if its evidence moved the score that way."""
 
-A clause is used only if its evidence moved the score that way, and if what it states is true.
-"""
-
-import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from r3rec.data.result import Verdict
-from r3rec.nodes.state import State
-from r3rec.stores.catalogue import Catalogue
+from r3rec.nodes.clauses import AGAINST, FOR, Candidate, Clauses
 
 NOTICEABLE = 0.1
 """In log-odds."""
-ALIKE = 0.4
-"""The cosine from which two items may be called alike."""
-NEARBY = 0.55
-"""The same for the network's vectors. Below it, the network likes an item for being popular."""
 CONTENT = ("similar_items", "interests", "keywords")
-TITLE_LENGTH = 70
 
 
-class Explainer:
-    def __init__(self, state: State, catalogue: Catalogue, guessed: Sequence[str]) -> None:
-        self.state = state
-        self.catalogue = catalogue
-        self.latest = next((e for e in reversed(state["events"]) if e["polarity"] >= 0), None)
-        self._guessed = guessed
-        self.intents = self.worth_naming(state["intents"])
-
-    def worth_naming(self, categories: Iterable[str]) -> list[str]:
-        """A cluster's label is only a guess, and a category that holds most items says nothing."""
-        return [c for c in categories if c not in self._guessed and self.catalogue.is_telling(c)]
-
-    def rationale(self, item_id: str, verdict: Verdict, moved: dict[str, float]) -> str:
-        candidate = Candidate(self, item_id)
-        strongest = sorted(moved, key=moved.__getitem__, reverse=True)
-        raised = [reason for reason in strongest if moved[reason] > NOTICEABLE]
-        lowered = [reason for reason in reversed(strongest) if moved[reason] < -NOTICEABLE]
-        if verdict == "No":
-            pros = list(islice(candidate.clauses(FOR, raised), 1))
-            cons = list(islice(candidate.clauses(AGAINST, lowered), 2 - len(pros)))
-            cons = cons or ["little else points to it"] * len(pros)
-        else:
-            pros = candidate.two_reasons(raised)
-            own_doubts = [r for r in lowered if r in ("dislikes", "repeat") and moved[r] < -0.3]
-            cons = list(islice(candidate.clauses(AGAINST, own_doubts), 1))
-        sentence = ", but ".join(", and ".join(side) for side in (pros, cons) if side)
-        sentence = sentence or "little is known that speaks for or against it"
-        return f"{sentence[0].upper()}{sentence[1:]}."
+def rationale(candidate: Candidate, verdict: Verdict, moved: dict[str, float]) -> str:
+    strongest = sorted(moved, key=moved.__getitem__, reverse=True)
+    raised = [reason for reason in strongest if moved[reason] > NOTICEABLE]
+    lowered = [reason for reason in reversed(strongest) if moved[reason] < -NOTICEABLE]
+    if verdict == "No":
+        pros = list(islice(_clauses(candidate, FOR, raised), 1))
+        cons = list(islice(_clauses(candidate, AGAINST, lowered), 2 - len(pros)))
+        cons = cons or ["little else points to it"] * len(pros)
+    else:
+        pros = _two_reasons(candidate, raised)
+        own_doubts = [r for r in lowered if r in ("dislikes", "repeat") and moved[r] < -0.3]
+        cons = list(islice(_clauses(candidate, AGAINST, own_doubts), 1))
+    sentence = ", but ".join(", and ".join(side) for side in (pros, cons) if side)
+    sentence = sentence or "little is known that speaks for or against it"
+    return f"{sentence[0].upper()}{sentence[1:]}."
 
 
-class Candidate:
-    """Each clause method returns an empty string where it has nothing true to say."""
-
-    def __init__(self, user: Explainer, item_id: str) -> None:
-        self.user, self.catalogue, self.item_id = user, user.catalogue, item_id
-        self.signals = user.state["evidence"][item_id]["signals"]
-        self.closest = user.state["evidence"][item_id]["closest"]
-        self.named: set[str] = set()
-
-    def clauses(self, table: "Clauses", reasons: Sequence[str]) -> Iterator[str]:
-        return filter(None, (table[reason](self) for reason in reasons if reason in table))
-
-    def two_reasons(self, raised: list[str]) -> list[str]:
-        """The strongest, then one of the other sort, content or behaviour, if there is one."""
-        for place, reason in enumerate(raised):
-            if first := next(self.clauses(FOR, [reason]), ""):
-                rest = sorted(
-                    raised[place + 1 :], key=lambda r: (r in CONTENT) == (reason in CONTENT)
-                )
-                return [first, *islice(self.clauses(FOR, rest), 1)]
-        return []
-
-    def name(self, item_id: str) -> str:
-        if item_id in self.named:
-            return "that one"
-        self.named = {item_id}
-        title = self.catalogue.title(item_id)
-        return (
-            f"“{title if len(title) <= TITLE_LENGTH else title[: TITLE_LENGTH - 1].rstrip() + '…'}”"
-        )
-
-    def shared_intents(self) -> list[str]:
-        own = {category.lower() for category in self.catalogue.categories(self.item_id)}
-        return [intent for intent in self.user.intents if intent.lower() in own]
-
-    def shared_keywords(self, side: str) -> list[str]:
-        short, long = self.user.state["polarity"]["short"], self.user.state["polarity"]["long"]
-        keywords = {**short[side], **long[side]}  # type: ignore[literal-required]
-        return [
-            phrase
-            for phrase in self.catalogue.keyphrases(self.item_id)
-            if phrase in keywords and self.catalogue.is_telling(phrase)
-        ]
-
-    def people(self) -> int:
-        return round(math.expm1(self.signals["popularity"]))
-
-    def chosen_together(self) -> str:
-        if self.closest.get("together"):
-            return f"people who chose {self.name(self.closest['together'])} also chose this"
-        if self.signals["audience_best"] > ALIKE:
-            return f"it appeals to the same kind of people as {self.name(self.closest['audience'])}"
-        return ""
-
-    def follows_on(self) -> str:
-        anchor = self.closest.get("nearby")
-        if not anchor or anchor in self.named or anchor == self.item_id:
-            return ""
-        if self.signals["sequence"] > 0 and self.signals["nearby_best"] > NEARBY:
-            return f"it is a likely next pick after {self.name(anchor)}"
-        return ""
-
-    def resembles(self) -> str:
-        anchor = self.closest.get("text")
-        if not anchor or anchor == self.item_id or self.signals["text_best"] < ALIKE:
-            return ""
-        categories, keyphrases = self.catalogue.categories, self.catalogue.keyphrases
-        shared = self.user.worth_naming(
-            c for c in categories(self.item_id) if c in categories(anchor)
-        )[-3:]
-        shared = shared or [
-            f"“{p}”"
-            for p in keyphrases(self.item_id)
-            if p in keyphrases(anchor) and self.catalogue.is_telling(p)
-        ]
-        if shared:
-            return f"it has {_listed(shared[:3])} in common with {self.name(anchor)}"
-        return f"it is similar to {self.name(anchor)}"
-
-    def fits_interests(self) -> str:
-        shared = self.shared_intents()
-        return f"it matches your interest in {_listed(shared)}" if shared else ""
-
-    def fits_keywords(self) -> str:
-        shared = self.shared_keywords("liked")[:2]
-        return f"you have shown a taste for {_listed([f'“{w}”' for w in shared])}" if shared else ""
-
-    def liked_by_neighbours(self) -> str:
-        neighbours = self.user.state["neighbours"]
-        fans = sum(self.item_id in neighbour["liked"] for neighbour in neighbours)
-        if fans < 2:
-            return ""
-        return f"{fans} of the {len(neighbours)} people with tastes most like yours chose it"
-
-    def is_popular(self) -> str:
-        people = self.people()
-        # The count comes back from a rounded logarithm, which blurs a large one.
-        count = f"{people:,}" if people < 1000 else f"about {round(people, -2):,}"
-        return (
-            f"it is a popular choice ({count} people)"
-            if people > max(2, self.catalogue.usual_audience[1])
-            else ""
-        )
-
-    def is_a_favourite(self) -> str:
-        return "you have chosen it before" if self.signals["repeats"] else ""
-
-    def is_a_repeat(self) -> str:
-        return "it is already in your history" if self.signals["repeats"] else ""
-
-    def is_disliked(self) -> str:
-        anchor = self.closest.get("disliked")
-        if anchor == self.item_id:
-            return "you did not like it before"
-        if anchor and self.signals["disliked_text"] > ALIKE:
-            return f"it resembles {self.name(anchor)}, which you did not like"
-        shared = self.shared_keywords("disliked")[:1]
-        return f"you have not liked “{shared[0]}” so far" if shared else ""
-
-    def is_chosen_apart(self) -> str:
-        if not self.user.latest or self.signals["together_last"] > 0.15:
-            return ""
-        return f"it is rarely chosen together with {self.name(self.user.latest['item_id'])}"
-
-    def does_not_follow(self) -> str:
-        latest = self.user.latest
-        if not latest or latest["item_id"] in self.named or self.signals["sequence"] >= 0:
-            return ""
-        return f"it is an unlikely next pick after {self.name(latest['item_id'])}"
-
-    def is_unlike(self) -> str:
-        is_far = self.user.latest and self.signals["text_best"] < ALIKE
-        return "it has little in common with what you have chosen" if is_far else ""
-
-    def misses_interests(self) -> str:
-        intents = self.user.intents
-        if not intents or self.shared_intents():
-            return ""
-        return f"it lies outside your interest in {_listed(intents)}"
-
-    def is_obscure(self) -> str:
-        is_rare = self.people() <= min(self.catalogue.usual_audience[0], 20)
-        return "few people have chosen it" if is_rare else ""
+def _two_reasons(candidate: Candidate, raised: list[str]) -> list[str]:
+    """The strongest, then one of the other sort, content or behaviour, if there is one."""
+    for place, reason in enumerate(raised):
+        if first := next(_clauses(candidate, FOR, [reason]), ""):
+            rest = sorted(raised[place + 1 :], key=lambda r: (r in CONTENT) == (reason in CONTENT))
+            return [first, *islice(_clauses(candidate, FOR, rest), 1)]
+    return []
 
 
-Clauses = dict[str, Callable[[Candidate], str]]
-FOR: Clauses = {
-    "chosen_together": Candidate.chosen_together,
-    "sequence": Candidate.follows_on,
-    "similar_items": Candidate.resembles,
-    "interests": Candidate.fits_interests,
-    "keywords": Candidate.fits_keywords,
-    "similar_users": Candidate.liked_by_neighbours,
-    "popularity": Candidate.is_popular,
-    "repeat": Candidate.is_a_favourite,
-}
-AGAINST: Clauses = {
-    "chosen_together": Candidate.is_chosen_apart,
-    "sequence": Candidate.does_not_follow,
-    "similar_items": Candidate.is_unlike,
-    "interests": Candidate.misses_interests,
-    "dislikes": Candidate.is_disliked,
-    "popularity": Candidate.is_obscure,
-    "repeat": Candidate.is_a_repeat,
-}
-
-
-def _listed(words: list[str]) -> str:
-    return words[0] if len(words) == 1 else f"{', '.join(words[:-1])} and {words[-1]}"
+def _clauses(candidate: Candidate, table: Clauses, reasons: Iterable[str]) -> Iterator[str]:
+    for reason in reasons:
+        if reason in table and (clause := table[reason](candidate)):
+            yield clause

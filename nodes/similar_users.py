@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 from r3rec.nodes.context import Context
-from r3rec.nodes.state import Neighbour, State, timeline
-from r3rec.signals.adapter import interest_vectors
+from r3rec.nodes.state import Neighbour, State, horizons
+from r3rec.nodes.taste import taste_of
 from r3rec.signals.arrays import unit
 from r3rec.signals.neighbours import Sketch
-from r3rec.signals.timeline import split_by_polarity
 from r3rec.stores.memory import Match, Query
 
 
@@ -30,12 +29,8 @@ def find_matches(states: Sequence[State], context: Context) -> list[list[Match]]
 
 
 def _query(state: State, context: Context) -> Query:
-    snapshot, embed = context.snapshot, context.catalogue(state).embed
-    sketch = Sketch.of(state["intents"], state["polarity"])
-    fused = snapshot.models.adapter.fuse(
-        interest_vectors(state["intents"], state["polarity"], embed)
-    )
-    mix = snapshot.settings.query_mix
-    vector = unit((1 - mix) * sketch.dense_view(embed) + mix * unit(fused))
-    chosen, _ = split_by_polarity(timeline(state))
-    return Query(vector, sketch.sparse_view(chosen), state["request"].get("user_id"))
+    taste, mix = taste_of(state, context), context.snapshot.settings.query_mix
+    sketch = Sketch.of(state["intents"], horizons(state))
+    dense = sketch.dense_view(context.catalogue(state).embed)
+    vector = unit((1 - mix) * dense + mix * unit(taste.fused))
+    return Query(vector, sketch.sparse_view(taste.chosen), state["request"].get("user_id"))

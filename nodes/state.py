@@ -1,8 +1,11 @@
 """The state of one request, as a person reads and edits it in Studio: words and their weights."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from typing_extensions import TypedDict
 
-from r3rec.data.case import Polarity, Weights
+from r3rec.data.case import Keywords, Polarity, Weights
 from r3rec.data.request import Item, Request
 from r3rec.data.result import JudgeName, Recommendation, Usage
 from r3rec.signals.timeline import Past
@@ -40,7 +43,7 @@ class State(Request, total=False):
     polarity: Polarity
     neighbours: list[Neighbour]
     slate: list[str]
-    evidence: dict[str, CandidateEvidence]
+    evidence: Mapping[str, CandidateEvidence]
 
     recommendations: list[Recommendation]
     judge: JudgeName
@@ -50,3 +53,23 @@ class State(Request, total=False):
 
 def timeline(state: State) -> list[Past]:
     return [(e["item_id"], e["polarity"], e["timestamp"]) for e in state["events"]]
+
+
+def horizons(state: State) -> Polarity:
+    """The polarity in full. An edit may leave out a horizon or a side, which then has no words."""
+    given: Any = state["polarity"]
+    short, long = given.get("short", {}), given.get("long", {})
+    return {
+        "short": {"liked": short.get("liked", {}), "disliked": short.get("disliked", {})},
+        "long": {"liked": long.get("liked", {}), "disliked": long.get("disliked", {})},
+    }
+
+
+def keywords(state: State) -> Keywords:
+    """Those of both horizons."""
+    polarity = horizons(state)
+    short, long = polarity["short"], polarity["long"]
+    return {
+        "liked": short["liked"] | long["liked"],
+        "disliked": short["disliked"] | long["disliked"],
+    }

@@ -8,8 +8,7 @@ from numba import njit
 
 from r3rec.signals.arrays import Floats, Ints, Mask, dots, unit
 
-EXACT_ITEMS = 20_000
-SEARCHED_ITEMS = 12_000
+SEARCHED_ITEMS = 24_000
 CELL_SIZE = 400
 
 
@@ -18,47 +17,54 @@ class Cells:
     """k-means cells, of which a search reads the nearest. A small catalogue is one cell."""
 
     centres: Floats
+    starts: Ints
     members: Ints
     """Rows, cell by cell."""
-    starts: Ints
+    codes: Ints
+    """The members' vectors at a byte a number: a search waits for memory, not for arithmetic."""
+    scales: Floats
 
     @classmethod
     def fit(cls, vectors: Floats, seed: int) -> Self:
         centres, cells = vectors[:1], np.zeros(len(vectors), int)
-        if len(vectors) > EXACT_ITEMS:
+        if len(vectors) > SEARCHED_ITEMS:
             from sklearn.cluster import MiniBatchKMeans
 
             count = len(vectors) // CELL_SIZE
             means = MiniBatchKMeans(count, init="random", n_init=1, random_state=seed).fit(vectors)
             centres, cells = unit(means.cluster_centers_).astype(np.float32), means.labels_
         members = np.argsort(cells, kind="stable")
-        return cls(centres, members, np.searchsorted(cells[members], np.arange(len(centres) + 1)))
+        starts = np.searchsorted(cells[members], np.arange(len(centres) + 1))
+        scales = np.maximum(np.abs(vectors).max(axis=1), 1e-12) / 127
+        codes = np.rint(vectors / scales[:, None]).astype(np.int8)
+        return cls(centres, starts, members, codes[members], scales[members])
 
-    def search(self, vectors: Floats, query: Floats, allowed: Mask) -> Floats:
+    def search(self, query: Floats, allowed: Mask) -> Floats:
         """Dot products, and -inf for what was not read. A narrow filter reads further cells."""
         order = np.argsort(-dots(self.centres, query[None])[:, 0])
-        return _search(vectors, query, allowed, self.members, self.starts, order, SEARCHED_ITEMS)
+        return _search(self.starts, self.members, self.codes, self.scales, query, allowed, order)
 
 
 @njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
 def _search(
-    vectors: Floats,
+    starts: Ints,
+    members: Ints,
+    codes: Ints,
+    scales: Floats,
     query: Floats,
     allowed: Mask,
-    members: Ints,
-    starts: Ints,
     order: Ints,
-    budget: int,
 ) -> Floats:
-    scores = np.full(len(vectors), -np.inf, np.float32)
+    scores = np.full(len(members), -np.inf, np.float32)
+    read = 0
     for cell in order:
-        for row in members[starts[cell] : starts[cell + 1]]:
-            if allowed[row]:
-                total = np.float32(0)
+        for place in range(starts[cell], starts[cell + 1]):
+            if allowed[members[place]]:
+                code, total = codes[place], np.float32(0)
                 for d in range(len(query)):
-                    total += vectors[row, d] * query[d]
-                scores[row] = total
-                budget -= 1
-        if budget <= 0:
+                    total += np.float32(code[d]) * query[d]
+                scores[members[place]] = total * scales[place]
+                read += 1
+        if read >= SEARCHED_ITEMS:
             break
     return scores

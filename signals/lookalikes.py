@@ -11,7 +11,6 @@ from r3rec.signals.terms import locate
 
 WIDTH = 96
 PAIR_STEPS = 3
-MAX_PAIRS = 100_000
 RIDGE = 0.5
 """As a share of the mean variance."""
 
@@ -34,7 +33,7 @@ class Lookalikes:
         text = items["text"] - centre
         by_words = people_matrix(chosen, len(text)) @ _word_matrix(items, known_terms)
         topics = principal_axes(by_words.sqrt(), WIDTH, seed)
-        return cls(centre, _pairing(chosen, text, seed), known_terms, topics, *_eras(chosen, text))
+        return cls(centre, _pairing(chosen, text), known_terms, topics, *_eras(chosen, text))
 
     def columns(self, items: Columns) -> Columns:
         text = items["text"] - self.centre
@@ -54,20 +53,22 @@ def _word_matrix(items: Columns, known_terms: Ints) -> Any:
     return sparse.csr_array(entries, shape=(len(places), max(len(known_terms), 1)))
 
 
-def _scatter(text: Floats) -> Floats:
-    covariance = (text.T @ text).astype(float) / max(len(text), 1)
+def _scatter(text: Floats, shares: Floats) -> Floats:
+    covariance = (text.T @ (text * shares.astype(np.float32)[:, None])).astype(float)
     return covariance + (RIDGE * covariance.diagonal().mean() + 1e-6) * np.eye(len(covariance))
 
 
-def _pairing(chosen: EventArrays, text: Floats, seed: int) -> Floats:
+def _pairing(chosen: EventArrays, text: Floats) -> Floats:
     """Canonical correlation between the texts of items that a user chose close together."""
+    from scipy import sparse
     from scipy.linalg import eigh
 
     events = chosen.by_user()
     pairs = np.hstack([events.pairs(step)[:2] for step in range(1, PAIR_STEPS + 1)])
-    first, second = text[np.random.default_rng(seed).permutation(pairs.T)[:MAX_PAIRS].T]
-    crossed = (first.T @ second).astype(float) / max(len(first), 1)
-    correlations, axes = eigh((crossed + crossed.T) / 2, _scatter(first))
+    shares = np.full(pairs.shape[1], 1 / max(pairs.shape[1], 1), np.float32)
+    joint = sparse.csr_array((shares, tuple(pairs)), shape=(len(text), len(text)))
+    crossed = (text.T @ (joint @ text)).astype(float)
+    correlations, axes = eigh((crossed + crossed.T) / 2, _scatter(text, joint.sum(axis=1)))
     return (axes * correlations.clip(0))[:, -WIDTH:].astype(np.float32)
 
 
@@ -78,5 +79,6 @@ def _eras(chosen: EventArrays, text: Floats) -> tuple[Floats, float]:
         return np.zeros(text.shape[1], np.float32), 0.0
     met = counts > 0
     eras = np.bincount(chosen.items, np.linspace(0, 1, len(chosen)), len(text))[met] / counts[met]
-    weights = np.linalg.solve(_scatter(text[met]), (eras - eras.mean()) @ text[met] / met.sum())
+    crossed = (eras - eras.mean()) @ text[met] / met.sum()
+    weights = np.linalg.solve(_scatter(text, met / met.sum()), crossed)
     return weights.astype(np.float32), float(eras.mean())

@@ -23,22 +23,34 @@ LAYERS = 2
 class ContentTower(nn.Module):
     """What an item's text alone says about its place in sequences."""
 
-    def __init__(self, text_width: int, term_count: int) -> None:
+    def __init__(self, text_width: int, term_count: int, dropout: float = 0.0) -> None:
         super().__init__()
         self.text = nn.Linear(text_width, WIDTH, bias=False)
-        self.terms = nn.EmbeddingBag(term_count + 1, WIDTH, mode="sum", padding_idx=0)
+        self.terms = nn.Embedding(term_count, WIDTH, sparse=True)
+        self.drop = nn.Dropout(dropout)
         # An orthogonal start keeps the encoder's similarities, which is all that a tiny log has.
         nn.init.orthogonal_(self.text.weight, gain=math.sqrt(text_width / WIDTH))
         nn.init.normal_(self.terms.weight, std=0.5 / math.sqrt(WIDTH))
 
     def forward(self, text: Tensor, terms: Tensor, weights: Tensor) -> Tensor:
-        return self.text(text) + self.terms(terms, per_sample_weights=weights)
+        """A place in `terms` holds -1 where it has no known word."""
+        is_known = terms >= 0
+        used, places = terms[is_known].unique(return_inverse=True)
+        sizes = is_known.sum(dim=1)
+        words = functional.embedding_bag(
+            places,
+            self.terms(used),
+            sizes.cumsum(0) - sizes,
+            mode="sum",
+            per_sample_weights=self.drop(weights[is_known]),
+        )
+        return self.text(text) + words
 
 
 def content_inputs(items: Columns, known_terms: Ints) -> tuple[Tensor, Tensor, Tensor]:
     return (
         torch.tensor(items["text"]),
-        torch.tensor(locate(known_terms, items["words"]) + 1),
+        torch.tensor(locate(known_terms, items["words"])),
         torch.tensor(items["words_weights"]),
     )
 
@@ -65,7 +77,9 @@ class Block(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         heads = self.attend(x).reshape(x.shape[0], -1, 3, HEADS, WIDTH // HEADS)
         query, key, value = heads.permute(2, 0, 3, 1, 4).unbind()
-        attended = functional.scaled_dot_product_attention(query, key, value, is_causal=True)
+        # Written out, since torch's fused kernel takes three times as long on short sequences.
+        scores = query @ key.transpose(2, 3) / math.sqrt(WIDTH // HEADS)
+        attended = (scores + scores.new_full(scores.shape[2:], -1e4).triu(1)).softmax(-1) @ value
         x = x + self.drop(self.mix(attended.transpose(1, 2).flatten(2)))
         return x + self.drop(self.feed(x))
 

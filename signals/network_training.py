@@ -3,7 +3,7 @@
 import copy
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import torch
@@ -12,23 +12,21 @@ from torch.nn import functional
 
 from r3rec.signals.arrays import Columns, Floats, Ints
 from r3rec.signals.network import WIDTH, ContentTower, SessionTower, content_inputs
+from r3rec.signals.network_optimiser import Optimiser
 from r3rec.signals.precision import fast_arithmetic
-from r3rec.signals.sequence import WINDOW, SequenceModel
+from r3rec.signals.sequence import SequenceModel
+from r3rec.signals.windows import NO_ITEM, batches_of, target_count
 
 BATCH_TARGETS = 2048
 RANDOM_NEGATIVES = 512
-LEARNING_RATE = 3e-3
-WEIGHT_DECAY = 0.1
 MAX_EPOCHS = 24
 MAX_TARGETS = 12_000_000
 """Over all epochs. Past this a larger log gets fewer epochs."""
 PATIENCE = 2
 CATCH_UP_EPOCHS = 3
 REFERENCE_ITEMS = 256
-NO_ITEM = -1
-# torch compiles and keeps a kernel for each shape that it meets, so batches come in few shapes.
-BATCH_STEPS = (1, 2, 3, 5, 8, 12, 16, 24, WINDOW)
 SHAPE_STEP = 256
+"""torch keeps a kernel for each shape that it meets, so the items of a step are padded."""
 
 
 class Restraint(NamedTuple):
@@ -49,17 +47,17 @@ class Network(nn.Module):
     ) -> None:
         super().__init__()
         self.restraint = restraint
-        self.ids = nn.Embedding.from_pretrained(torch.zeros(item_count, WIDTH), freeze=False)
-        self.content = ContentTower(text_width, term_count)
+        self.ids = nn.Embedding(item_count, WIDTH, sparse=True)
+        nn.init.zeros_(self.ids.weight)
+        self.content = ContentTower(text_width, term_count, restraint.content_dropout)
         self.session = SessionTower(restraint.hidden_dropout)
 
     def item_vectors(self, rows: Tensor, content: Sequence[Tensor]) -> Tensor:
         ids, dropout = self.ids(rows), self.restraint.content_dropout
         if self.training:  # so that the text alone must also do, as it will for a new item
             ids = ids * (torch.rand(len(rows), 1, device=rows.device) > dropout)
-        text, terms, weights = (part[rows] for part in content)
-        weights = functional.dropout(weights, dropout, self.training)
-        return functional.normalize(ids + self.content(text, terms, weights))
+        own = (part.index_select(0, rows) for part in content)
+        return functional.normalize(ids + self.content(*own))
 
 
 class NetworkTrainer:
@@ -73,17 +71,12 @@ class NetworkTrainer:
         self._content = [part.to(self._device) for part in content_inputs(items, known_terms)]
         self._item_count, text_width = items["text"].shape
         restraint = DENSE if event_count >= DENSE_EVENTS_PER_ITEM * self._item_count else SPARSE
-        self._network = Network(self._item_count, text_width, len(known_terms), restraint).to(
-            self._device
-        )
-        # A moving average of the weights does what a decaying rate would, at any stopping point.
-        self._average = copy.deepcopy(self._network).eval()
-        self._optimiser = torch.optim.AdamW(
-            self._network.parameters(), LEARNING_RATE, (0.9, 0.98), 1e-8, WEIGHT_DECAY, fused=True
-        )
-        self._shares = np.zeros(self._item_count)
+        self._network = Network(self._item_count, text_width, len(known_terms), restraint)
+        self._network.to(self._device)
+        self._optimiser = Optimiser(self._network)
+        self._average = cast(Network, self._optimiser.average)
+        self._count([])
         self._batch_size = BATCH_TARGETS
-        self._steps = 0
         self.epochs = 0
 
     def fit(
@@ -92,20 +85,17 @@ class NetworkTrainer:
         """Train until the loss on `held_out` stops falling, and keep the best epoch."""
         self._count(sequences)
         # A small log needs small batches to get enough steps.
-        self._batch_size = int(np.clip(_target_count(sequences) // 64, 128, BATCH_TARGETS))
-        limit = int(np.clip(MAX_TARGETS // max(_target_count(sequences), 1), 2, MAX_EPOCHS))
-        checks = self._batches(held_out)[:12] if sequences else []
+        self._batch_size = int(np.clip(target_count(sequences) // 64, 128, BATCH_TARGETS))
+        limit = int(np.clip(MAX_TARGETS // max(target_count(sequences), 1), 2, MAX_EPOCHS))
+        checks = batches_of(held_out, self._batch_size, self._random)[:12] if sequences else []
         best, best_state = math.inf, None
         for epoch in range(1, limit + 1):
             self._train_epoch(sequences)
             report(epoch / limit)
             loss = self._held_out_loss(checks)
             if loss < best - 0.003 or not checks:
-                best, best_state, self.epochs = (
-                    loss,
-                    copy.deepcopy(self._average.state_dict()),
-                    epoch,
-                )
+                best, self.epochs = loss, epoch
+                best_state = copy.deepcopy(self._average.state_dict())
             elif epoch - self.epochs >= PATIENCE:
                 break
         if best_state:
@@ -118,7 +108,7 @@ class NetworkTrainer:
         """Learn the `later` part of `sequences`, with enough of the rest not to forget it."""
         self._count(sequences)
         epochs = int(np.clip(round(self.epochs / 2), 1, CATCH_UP_EPOCHS))
-        share = min(1.0, 1.5 * _target_count(later) / max(_target_count(sequences), 1))
+        share = min(1.0, 1.5 * target_count(later) / max(target_count(sequences), 1))
         for epoch in range(epochs):
             drawn = np.flatnonzero(self._random.random(len(sequences)) < share)
             self._train_epoch([*later, *(sequences[i] for i in drawn.tolist())])
@@ -144,22 +134,14 @@ class NetworkTrainer:
     def _count(self, sequences: Sequence[Ints]) -> None:
         rows = np.concatenate([np.zeros(0, int), *sequences])
         self._shares = np.bincount(rows, minlength=self._item_count) / max(len(rows), 1)
+        # An item that nobody has met is no negative: it may only be new.
+        self._met = np.flatnonzero(self._shares)
 
     def _train_epoch(self, sequences: Sequence[Ints]) -> None:
-        batches = self._batches(sequences)
+        batches = batches_of(sequences, self._batch_size, self._random)
         for batch in batches:
-            self._steps += 1
-            self._optimiser.param_groups[0]["lr"] = LEARNING_RATE * min(1, self._steps / 20)
-            self._optimiser.zero_grad()
             self._loss(self._network, batch, self._random).backward()
-            self._optimiser.step()
-            if self._steps % 4 == 0:
-                self._update_average(rate=min(1.0, 4 / min(len(batches), self._steps / 3)))
-
-    @torch.no_grad()
-    def _update_average(self, rate: float) -> None:
-        for mean, now in zip(self._average.parameters(), self._network.parameters(), strict=True):
-            mean.lerp_(now, rate)
+            self._optimiser.step(len(batches))
 
     @torch.no_grad()
     def _held_out_loss(self, batches: Sequence[Ints]) -> float:
@@ -170,10 +152,8 @@ class NetworkTrainer:
     def _loss(self, network: Network, batch: Ints, random: np.random.Generator) -> Tensor:
         """Softmax over the batch's own items and some random ones, corrected for that sampling."""
         real = batch != NO_ITEM
-        # An item that nobody has met is no negative: it may only be new.
-        met = np.flatnonzero(self._shares)
-        rows = np.union1d(batch[real], random.choice(met, RANDOM_NEGATIVES))
-        expected = real.sum() * self._shares[rows] + RANDOM_NEGATIVES / len(met)
+        rows = np.union1d(batch[real], random.choice(self._met, RANDOM_NEGATIVES))
+        expected = real.sum() * self._shares[rows] + RANDOM_NEGATIVES / len(self._met)
         correction = -network.restraint.sampling_correction * np.log(-np.expm1(-expected))
         places = np.searchsorted(rows, batch)
         targets = self._tensor(np.where(real, places, NO_ITEM)[:, 1:].flatten())
@@ -187,27 +167,3 @@ class NetworkTrainer:
 
     def _tensor(self, array: Ints | Floats) -> Tensor:
         return torch.from_numpy(array).to(self._device)
-
-    def _batches(self, sequences: Sequence[Ints]) -> list[Ints]:
-        """Windows of like length, cut at new places each time, in random order."""
-        windows = [window for sequence in sequences for window in self._windows(sequence)]
-        buckets = np.searchsorted(BATCH_STEPS, [len(window) - 1 for window in windows])
-        batches = []
-        for bucket, steps in enumerate(BATCH_STEPS):
-            members = self._random.permutation(np.flatnonzero(buckets == bucket))
-            height = self._batch_size // steps
-            for start in range(0, len(members), height):
-                batch = np.full((height, steps + 1), NO_ITEM)
-                for row, member in zip(batch, members[start : start + height], strict=False):
-                    row[: len(windows[member])] = windows[member]
-                batches.append(batch)
-        return [batches[place] for place in self._random.permutation(len(batches))]
-
-    def _windows(self, sequence: Ints) -> list[Ints]:
-        first = 0 if len(sequence) <= WINDOW + 1 else -int(self._random.integers(WINDOW))
-        starts = range(first, len(sequence) - 1, WINDOW)
-        return [sequence[max(start, 0) : start + WINDOW + 1] for start in starts]
-
-
-def _target_count(sequences: Sequence[Ints]) -> int:
-    return sum(len(sequence) - 1 for sequence in sequences)

@@ -35,7 +35,7 @@ class Catalogue:
     def changed(self, items: Iterable[ItemTable], removed: frozenset[str]) -> "Catalogue":
         """With these one-row tables added or put in place of their older selves."""
         new = copy.copy(self)
-        for name in ("available", "_category_rows", "_later_columns"):
+        for name in ("available", "demand", "_category_rows", "_later_columns"):
             vars(new).pop(name, None)
         new.removed = removed
         new.rows, new._later_items = dict(self.rows), dict(self._later_items)
@@ -95,7 +95,7 @@ class Catalogue:
 
     def nearness(self, column: str, cells: Cells, query: Floats, allowed: Mask) -> Floats:
         """The query's dot product with each row that a search reads."""
-        scores = self.padded(cells.search(self.table.columns[column], query, allowed))
+        scores = self.padded(cells.search(query, allowed))
         if self._later_items:
             scores[list(self._later_items)] = dots(self._later_columns[column], query[None])[:, 0]
         return scores
@@ -114,6 +114,11 @@ class Catalogue:
         """How many people chose the median item, and an item at the top fifth's edge."""
         median, high = np.quantile(self.table.columns["people"], [0.5, 0.8])
         return float(median), float(high)
+
+    @cached_property
+    def demand(self) -> Floats:
+        """How much each item is chosen, of late above all."""
+        return self.padded(self.table.columns["trend"] + 0.05 * self.table.columns["people"])
 
     @cached_property
     def available(self) -> Mask:

@@ -1,26 +1,18 @@
 """The truth of an index, in SQLite: its events and items, and what cannot be derived from them."""
 
 import json
-import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from contextlib import closing
 from pathlib import Path
-from typing import Any, NamedTuple
 
-import xxhash
-
-from r3rec.data.case import FrozenSlate
-from r3rec.data.errors import StoreError
 from r3rec.data.polarity import PolarityRule
 from r3rec.data.request import Item
-from r3rec.data.text import plain_id
 from r3rec.stores import parts
+from r3rec.stores.frozen import FrozenRecord
 from r3rec.stores.item_table import ItemTable
+from r3rec.stores.ledger import EventRow, Ledger, erasure_key
 from r3rec.stores.snapshot import Changes
-
-EventRow = tuple[str, str, float | None, int, int]
-"""A row of a Dataset's events."""
+from r3rec.stores.sqlite import Connection
 
 SCHEMA = """
 CREATE TABLE events (
@@ -40,46 +32,12 @@ CREATE INDEX added_events ON events (change) WHERE change > 0;
 CREATE INDEX changed_items ON items (change);
 """
 EVENT_COLUMNS = "user_id, item_id, timestamp, polarity, key"
-BUSY_SECONDS = 60
-
-
-def erasure_key(event: EventRow) -> int:
-    """Of the user, the item and the time alone, so that it holds whatever else a file has."""
-    user_id, item_id, timestamp = event[:3]
-    content = json.dumps([plain_id(user_id), plain_id(item_id), timestamp])
-    return xxhash.xxh64_intdigest(content.encode()) >> 1
-
-
-class FrozenRecord(NamedTuple):
-    """A frozen slate, with what `forget` and `remove` need to find their traces in it."""
-
-    slate: FrozenSlate
-    user_id: str
-    neighbour_ids: list[str]
-    history_ids: list[str]
-
-
-@dataclass(frozen=True)
-class Ledger:
-    """What outlives a generation, beside the events and the items."""
-
-    removed: frozenset[str] = frozenset()
-    erased: frozenset[int] = frozenset()
-    """The erasure keys of forgotten users' events."""
-    calibrations: dict[str, dict[str, float]] = field(default_factory=dict)
 
 
 class Database:
-    """One connection. Whoever shares it between threads must take turns."""
-
     def __init__(self, path: Path, mode: str = "rw") -> None:
-        self._path = path
-        with self._explained():
-            uri = f"{path.resolve().as_uri()}?mode={mode}"
-            self._db = sqlite3.connect(
-                uri, BUSY_SECONDS, uri=True, isolation_level=None, check_same_thread=False
-            )
-            self._db.execute("PRAGMA synchronous = EXTRA")
+        self._db = Connection(path, mode)
+        self.transaction, self.check = self._db.transaction, self._db.check
 
     def close(self) -> None:
         self._db.close()
@@ -94,11 +52,11 @@ class Database:
         ledger: Ledger,
         frozen: Sequence[FrozenRecord],
     ) -> None:
-        with closing(cls(path, "rwc")) as new, new._explained():
+        with closing(cls(path, "rwc")) as new:
             # Nothing reads the file before it is whole, and publishing it syncs it.
-            new._db.executescript(f"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; {SCHEMA}")
+            new._db.run_script(f"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; {SCHEMA}")
             with new.transaction():
-                insert = new._db.executemany
+                insert = new._db.run_for_each
                 insert(f"INSERT INTO events ({EVENT_COLUMNS}) VALUES (?, ?, ?, ?, ?)", events)
                 insert(
                     "INSERT INTO items (item_id, item, removed) VALUES (?, ?, ?)",
@@ -114,37 +72,26 @@ class Database:
                 insert("INSERT INTO frozen VALUES (?)", zip(map(json.dumps, frozen)))
                 for key, blend in ledger.calibrations.items():
                     new.put_calibration(key, blend)
-            new._db.executescript(INDEXES)
-
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
-        with self._explained(), self._db:
-            self._db.execute("BEGIN")
-            yield
-
-    def check(self) -> None:
-        with self._explained():
-            if (finding := self._rows("PRAGMA quick_check(1)")[0][0]) != "ok":
-                raise sqlite3.DatabaseError(" ".join(finding.split()))
+            new._db.run_script(INDEXES)
 
     def version(self) -> int:
         """Differs from the last call's once another connection has written."""
-        return self._rows("PRAGMA data_version")[0][0]
+        return self._db.run("PRAGMA data_version")[0][0]
 
     def last_change(self) -> int:
-        return self._rows(
+        return self._db.run(
             "SELECT max((SELECT coalesce(max(change), 0) FROM events WHERE change > 0),"
             " (SELECT coalesce(max(change), 0) FROM items))"
         )[0][0]
 
     def changes_since(self, number: int) -> Changes:
         with self.transaction():
-            events = self._rows(
+            events = self._db.run(
                 "SELECT user_id, item_id, polarity, timestamp FROM events"
                 " WHERE change > 0 AND change > ? ORDER BY change, place",
                 number,
             )
-            items = self._rows(
+            items = self._db.run(
                 "SELECT item_id, removed, profile FROM items"
                 " WHERE change > ? AND (change > 0 OR removed) ORDER BY place",
                 number,
@@ -158,30 +105,32 @@ class Database:
             )
 
     def events(self) -> list[EventRow]:
-        return self._rows(f"SELECT {EVENT_COLUMNS} FROM events ORDER BY place")
+        return self._db.run(f"SELECT {EVENT_COLUMNS} FROM events ORDER BY place")
 
     def items(self) -> list[Item]:
-        return [json.loads(item) for (item,) in self._rows("SELECT item FROM items ORDER BY place")]
+        return [
+            json.loads(item) for (item,) in self._db.run("SELECT item FROM items ORDER BY place")
+        ]
 
     def item(self, item_id: str) -> Item | None:
-        found = self._rows("SELECT item FROM items WHERE item_id = ?", item_id)
+        found = self._db.run("SELECT item FROM items WHERE item_id = ?", item_id)
         return json.loads(found[0][0]) if found else None
 
     def rule(self) -> PolarityRule:
-        return PolarityRule.model_validate_json(self._rows("SELECT rule FROM rule")[0][0])
+        return PolarityRule.model_validate_json(self._db.run("SELECT rule FROM rule")[0][0])
 
     def ledger(self) -> Ledger:
         return Ledger(
-            frozenset(id for (id,) in self._rows("SELECT item_id FROM items WHERE removed")),
-            frozenset(key for (key,) in self._rows("SELECT key FROM erased")),
+            frozenset(id for (id,) in self._db.run("SELECT item_id FROM items WHERE removed")),
+            frozenset(key for (key,) in self._db.run("SELECT key FROM erased")),
             self.calibrations(),
         )
 
     def calibrations(self) -> dict[str, dict[str, float]]:
-        return {key: json.loads(blend) for key, blend in self._rows("SELECT * FROM calibrations")}
+        return {key: json.loads(blend) for key, blend in self._db.run("SELECT * FROM calibrations")}
 
     def frozen(self) -> list[FrozenRecord]:
-        return [FrozenRecord(*json.loads(row)) for (row,) in self._rows("SELECT * FROM frozen")]
+        return [FrozenRecord(*json.loads(row)) for (row,) in self._db.run("SELECT * FROM frozen")]
 
     def totals(self) -> dict[str, int]:
         queries = {
@@ -194,63 +143,43 @@ class Database:
             "frozen_slates": "count(*) FROM frozen",
         }
         with self.transaction():
-            return {name: self._rows(f"SELECT {query}")[0][0] for name, query in queries.items()}
+            return {name: self._db.run(f"SELECT {query}")[0][0] for name, query in queries.items()}
 
     def put_events(self, events: Iterable[EventRow], change: int) -> int:
         """Store those that are neither held already nor erased, and count them."""
-        return self._db.executemany(
+        return self._db.run_for_each(
             f"INSERT INTO events ({EVENT_COLUMNS}, change) SELECT ?, ?, ?, ?, ?, {change:d}"
             " WHERE NOT EXISTS (SELECT 1 FROM events WHERE key = ?)"
             " AND NOT EXISTS (SELECT 1 FROM erased WHERE key = ?)",
             ((*event, event[-1], erasure_key(event)) for event in events),
-        ).rowcount
+        )
 
     def put_item(self, item: Item, profile: ItemTable, change: int) -> None:
         """A removed item stays removed."""
-        self._db.execute(
+        self._db.run(
             "INSERT INTO items (item_id, item, profile, change) VALUES (?, ?, ?, ?)"
             " ON CONFLICT (item_id) DO UPDATE"
             " SET item = excluded.item, profile = excluded.profile, change = excluded.change",
-            (item["item_id"], json.dumps(item), parts.to_bytes(profile), change),
+            item["item_id"],
+            json.dumps(item),
+            parts.to_bytes(profile),
+            change,
         )
 
     def renew_events(self, item_id: str, change: int) -> None:
         """Hand readers an item's events from before the generation, as if they were added now."""
         query = "UPDATE events SET change = ? WHERE item_id = ? AND change = 0"
-        self._db.execute(query, (change, item_id))
+        self._db.run(query, change, item_id)
 
     def set_removed(self, item_ids: Iterable[str], removed: bool, change: int) -> None:
         query = "UPDATE items SET removed = ?, change = ? WHERE item_id = ?"
-        self._db.executemany(query, ((removed, change, item_id) for item_id in item_ids))
+        self._db.run_for_each(query, ((removed, change, item_id) for item_id in item_ids))
 
     def put_rule(self, rule: PolarityRule) -> None:
-        self._db.execute(
-            "UPDATE rule SET rule = :new WHERE rule != :new", {"new": rule.model_dump_json()}
-        )
+        self._db.run("UPDATE rule SET rule = ? WHERE rule != ?", *[rule.model_dump_json()] * 2)
 
     def put_calibration(self, key: str, blend: dict[str, float]) -> None:
-        self._db.execute("REPLACE INTO calibrations VALUES (?, ?)", (key, json.dumps(blend)))
-
-    def _rows(self, query: str, *values: object) -> list[Any]:
-        try:
-            return self._db.execute(query, values).fetchall()
-        except sqlite3.Error as error:
-            raise self._error(error) from error
-
-    @contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.Error as error:
-            raise self._error(error) from error
-
-    def _error(self, error: sqlite3.Error) -> StoreError:
-        if isinstance(error, sqlite3.OperationalError) and self._path.exists():
-            return StoreError(f"Cannot use {self._path}: {error}. Nothing was changed.")
-        return StoreError(
-            f"{self._path} is damaged or missing ({error}). Restore the index from a backup, "
-            "or delete the folder and build it again."
-        )
+        self._db.run("REPLACE INTO calibrations VALUES (?, ?)", key, json.dumps(blend))
 
 
 def _bare_item(item_id: str) -> Item:

@@ -1,7 +1,8 @@
 """The frozen text encoder. It loads on first use, so serving known items never pays for it."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
@@ -12,7 +13,7 @@ from r3rec.signals.arrays import Floats, unit
 
 MAX_TOKENS = 96
 CHUNK = 2048
-BATCH_CHARACTERS = 5000
+BATCH_TOKENS = 2048
 """A batch of this size stays in the processor's cache."""
 _ONE_AT_A_TIME = threading.Lock()  # the tokenizer is not safe across threads
 
@@ -29,15 +30,27 @@ class Encoder:
         with _ONE_AT_A_TIME, fast_arithmetic():
             model = _load(self.name)
             vectors = np.empty((len(texts), model.get_embedding_dimension()), np.float32)
-            by_length = sorted(range(len(texts)), key=lambda row: len(texts[row]))
-            for start in range(0, len(texts), CHUNK):
-                rows = by_length[start : start + CHUNK]
-                batch = [texts[row] for row in rows]
-                size = max(16, BATCH_CHARACTERS // max(len(batch[-1]), 16))
-                vectors[rows] = model.encode(batch, batch_size=size, show_progress_bar=False)
+            done = 0
+            for length, rows in _of_equal_length(model, texts):
+                chunk, size = [texts[row] for row in rows], max(16, BATCH_TOKENS // length)
+                vectors[rows] = model.encode(chunk, batch_size=size, show_progress_bar=False)
+                done += len(rows)
                 if report:
-                    report((start + len(rows)) / len(texts))
+                    report(done / len(texts))
         return unit(vectors)
+
+
+def _of_equal_length(model: Any, texts: Sequence[str]) -> Iterator[tuple[int, list[int]]]:
+    """Chunks of rows with one count of tokens. Padding would add half again to short texts."""
+    groups = defaultdict(list)
+    for start in range(0, len(texts), CHUNK):
+        chunk = list(texts[start : start + CHUNK])
+        mask = model.preprocess(chunk).get("attention_mask", np.ones((len(chunk), 1), int))
+        for row, length in enumerate(mask.sum(1).tolist(), start):
+            groups[max(length, 1)].append(row)
+    for length, rows in groups.items():
+        for start in range(0, len(rows), CHUNK):
+            yield length, rows[start : start + CHUNK]
 
 
 @cache
@@ -47,7 +60,8 @@ def _load(name: str) -> Any:
 
     logging.disable_progress_bar()
     try:
-        model = SentenceTransformer(name)
+        # The fused attention kernels are made for long texts, and are slower on these.
+        model = SentenceTransformer(name, model_kwargs={"attn_implementation": "eager"})
     except (OSError, ValueError) as error:
         cause = str(error).splitlines()[0]
         raise InputError(f"Cannot load the encoder {name!r}: {cause}") from error

@@ -1,8 +1,18 @@
-"""Taking items and users out of the frozen slates."""
+"""The frozen slates as they are stored, and how items and users are taken out of them."""
 
 from collections.abc import Sequence, Set
+from typing import NamedTuple
 
-from r3rec.stores.database import FrozenRecord
+from r3rec.data.case import FrozenSlate
+
+
+class FrozenRecord(NamedTuple):
+    """A frozen slate, with what `forget` and `remove` need to find their traces in it."""
+
+    slate: FrozenSlate
+    user_id: str
+    neighbour_ids: list[str]
+    history_ids: list[str]
 
 
 def without_items(records: Sequence[FrozenRecord], removed: Set[str]) -> list[FrozenRecord]:

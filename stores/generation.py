@@ -16,11 +16,13 @@ from r3rec.signals.lookalikes import Lookalikes
 from r3rec.stores import folder as folders
 from r3rec.stores import parts
 from r3rec.stores.catalogue import Catalogue
-from r3rec.stores.database import Database, FrozenRecord, Ledger
+from r3rec.stores.database import Database
 from r3rec.stores.dense import ChromaView, DenseView, ExactView, UnwritableError, drop_collections
 from r3rec.stores.encoder import Encoder
 from r3rec.stores.event_log import EventLog, Histories
+from r3rec.stores.frozen import FrozenRecord
 from r3rec.stores.item_table import ItemTable
+from r3rec.stores.ledger import Ledger
 from r3rec.stores.manifest import Fit, Manifest, checksum
 from r3rec.stores.memory import UserMemory
 from r3rec.stores.profiler import Corpus

@@ -72,7 +72,7 @@ class UserMemory:
         rows = [stored.rows[user] for user in new._newer if user in stored.rows]
         stored.outdated = np.array(rows, np.int64)
         width = self.sketches.vectors.shape[1]
-        newer = Sketches.of(list(filter(None, new._newer.values())), width, self.sketches.sparse)
+        newer = Sketches.of(filter(None, new._newer.values()), width, self.sketches.sparse)
         new._segments = [stored, Segment(newer, ExactView(newer.vectors))]
         return new
 

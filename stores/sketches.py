@@ -1,6 +1,8 @@
 """Users' sketches, in both views (§2.3)."""
 
-from collections.abc import Callable, Sequence
+import sys
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -62,21 +64,29 @@ class Sketches:
     """Sketches × users."""
 
     @classmethod
-    def of(cls, entries: Sequence[Entry], width: int, beside: BM25Index | None = None) -> Self:
+    def of(cls, entries: Iterable[Entry], width: int, beside: BM25Index | None = None) -> Self:
+        """Entries are let go one by one, since a large log's would not fit in memory together."""
         distinct: dict[tuple[str, int], int] = {}
-        keys = ((entry.text, hash(entry.vector.tobytes())) for entry in entries)
-        sketch_rows = np.array([distinct.setdefault(key, len(distinct)) for key in keys], np.int64)
-        firsts = np.unique(sketch_rows, return_index=True)[1]
-        users = np.arange(len(entries))
-        liked = [row for entry in entries for row in entry.liked]
-        likers = np.repeat(users, [len(entry.liked) for entry in entries])
+        user_ids, rows, terms, liked_counts = [], [], [], []
+        vectors, liked = bytearray(), array("i")
+        for entry in entries:
+            vector, known = entry.vector.astype(np.float32).tobytes(), len(distinct)
+            rows.append(distinct.setdefault((entry.text, hash(vector)), known))
+            if rows[-1] == known:
+                vectors += vector
+            user_ids.append(entry.user_id)
+            terms.append(list(map(sys.intern, entry.terms)))
+            liked.extend(entry.liked)
+            liked_counts.append(len(entry.liked))
+        users, sketch_rows = np.arange(len(rows)), np.array(rows, np.int64)
+        likers = np.repeat(users, liked_counts)
         return cls(
-            user_ids=[entry.user_id for entry in entries],
+            user_ids=user_ids,
             sketch_rows=sketch_rows,
-            liked=SparseRows.from_entries(likers, liked, np.ones(len(liked)), (len(entries), 0)),
-            sparse=BM25Index.of([entry.terms for entry in entries], beside),
+            liked=SparseRows.from_entries(likers, liked, np.ones(len(liked)), (len(users), 0)),
+            sparse=BM25Index.of(terms, beside),
             texts=[text for text, _ in distinct],
-            vectors=np.array([entries[i].vector for i in firsts], np.float32).reshape(-1, width),
+            vectors=np.frombuffer(vectors, np.float32).reshape(-1, width),
             holders=SparseRows.from_entries(
                 sketch_rows, users, np.ones(len(users)), (len(distinct), len(users))
             ),
@@ -91,10 +101,10 @@ class Sketches:
         settings: Settings,
         report: Callable[[float], None],
     ) -> Self:
-        entries = []
-        for done, user_id in enumerate(user_ids):
-            if entry := sketch_user(user_id, history_of(user_id), catalogue, settings):
-                entries.append(entry)
-            if done % 1000 == 0:
-                report(done / len(user_ids))
-        return cls.of(entries, catalogue.table.phrase_vectors.shape[1])
+        def entries() -> Iterator[Entry | None]:
+            for done, user_id in enumerate(user_ids):
+                if done % 1000 == 0:
+                    report(done / len(user_ids))
+                yield sketch_user(user_id, history_of(user_id), catalogue, settings)
+
+        return cls.of(filter(None, entries()), catalogue.table.phrase_vectors.shape[1])
