@@ -8,9 +8,11 @@ from r3rec.nodes.state import CandidateEvidence, State, keywords
 from r3rec.stores.catalogue import Catalogue
 
 ALIKE = 0.4
-"""The cosine from which two items may be called alike."""
+"""The cosine below which two items have little in common."""
+SIMILAR = 0.6
+"""From here their texts are similar in any catalogue, and lower in one where that is rare."""
 NEARBY = 0.55
-"""The same for the network's vectors. Below it, the network likes an item for being popular."""
+"""For the network's vectors. Below it, the network likes an item for being popular."""
 TITLE_LENGTH = 70
 
 
@@ -24,6 +26,7 @@ class Reader:
         self.intents = self.worth_naming(state["intents"])
         self.keywords = keywords(state)
         self.neighbours = state["neighbours"]
+        self.similar = min(max(catalogue.rare_likeness, ALIKE), SIMILAR)
 
     def worth_naming(self, categories: Iterable[str]) -> list[str]:
         """A cluster's label is only a guess, and a category that holds most items says nothing."""
@@ -43,6 +46,8 @@ class Candidate:
             return "that one"
         self.named = {item_id}
         title = self.catalogue.title(item_id)
+        if item_id != self.item_id and title == self.catalogue.title(self.item_id):
+            return "your earlier item of the same name"
         return (
             f"“{title if len(title) <= TITLE_LENGTH else title[: TITLE_LENGTH - 1].rstrip() + '…'}”"
         )
@@ -84,6 +89,8 @@ class Candidate:
         shared = self.user.worth_naming(
             c for c in categories(self.item_id) if c in categories(anchor)
         )[-3:]
+        if not shared and self.signals["text_best"] < self.user.similar:
+            return ""
         shared = shared or [
             f"“{p}”"
             for p in keyphrases(self.item_id)
@@ -128,7 +135,7 @@ class Candidate:
         anchor = self.closest.get("disliked")
         if anchor == self.item_id:
             return "you did not like it before"
-        if anchor and self.signals["disliked_text"] > ALIKE:
+        if anchor and self.signals["disliked_text"] >= self.user.similar:
             return f"it resembles {self.name(anchor)}, which you did not like"
         shared = self.shared_keywords(self.user.keywords["disliked"])[:1]
         return f"you have not liked “{shared[0]}” so far" if shared else ""

@@ -30,7 +30,9 @@ def resolve(state: State, context: Context) -> State:
     events = in_time_order(stored + given) if given else stored
     if not events:
         has_log = len(snapshot.log.histories.events)
-        basis = "popularity decides the order" if has_log else "nothing is known of popularity"
+        basis = (
+            "recent popularity decides the order" if has_log else "nothing is known of popularity"
+        )
         warnings.append(f"There is no history to go on, and {basis}.")
     if not snapshot.models.ranker.examples:
         warnings.append(
@@ -99,7 +101,9 @@ def _resolve_candidates(request: Request, catalogue: Catalogue, warnings: list[s
     if unknown := [typed for typed in unknown if typed not in whole]:
         raise InputError(f"The catalogue has no item with the candidate id {_named(unknown)}.")
     if removed := catalogue.removed & {*ids, *whole}:
-        warnings.append(f"Left out, as they were removed from the catalogue: {len(removed)} items.")
+        warnings.append(
+            f"Left out, as they were removed from the catalogue: {_named(sorted(removed))}."
+        )
     request["candidates"] = [*sorted({*ids, *whole} - removed)]
     return [whole[item_id] for item_id in sorted(whole.keys() - removed)]
 

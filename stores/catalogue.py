@@ -16,6 +16,8 @@ from r3rec.signals.cells import Cells
 from r3rec.stores.encoder import Encoder
 from r3rec.stores.item_table import ItemTable, positions
 
+SAMPLED_ITEMS = 400
+
 
 class Catalogue:
     """Never changed in place. A new item's row comes after the generation's rows."""
@@ -114,6 +116,13 @@ class Catalogue:
         """How many people chose the median item, and an item at the top fifth's edge."""
         median, high = np.quantile(self.table.columns["people"], [0.5, 0.8])
         return float(median), float(high)
+
+    @cached_property
+    def rare_likeness(self) -> float:
+        """The text cosine that one pair of items in 200 reaches."""
+        vectors = self.table.columns["text"]
+        sample = vectors[np.random.default_rng(0).permutation(len(vectors))[:SAMPLED_ITEMS]]
+        return float(np.quantile(dots(sample[::2], sample[1::2]), 0.995)) if len(sample) > 1 else 1
 
     @cached_property
     def demand(self) -> Floats:

@@ -92,7 +92,9 @@ class Index:
             "judge_examples": snapshot.models.ranker.examples,
             "calibrated_llms": calibrated,
             "memory": manifest.memory,
-            "rating_scale": [snapshot.rule.low, snapshot.rule.high],
+            "rating_scale": None
+            if snapshot.rule.is_assumed
+            else [snapshot.rule.low, snapshot.rule.high],
             "settings": manifest.settings.model_dump(mode="json"),
         }
 
