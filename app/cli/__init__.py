@@ -1,6 +1,7 @@
 """The command line. Its modules import the rest of the package only when a command runs."""
 
 import sys
+from typing import Annotated
 
 import typer
 
@@ -13,7 +14,6 @@ MANY_VALUED = frozenset(
 )
 
 app = typer.Typer(
-    help="A recommender that says why.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -36,6 +36,23 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(prompts.app, name="prompts")
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"r3rec {version('r3rec')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _common(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """A recommender that says why."""
 
 
 def spread(arguments: list[str]) -> list[str]:

@@ -5,6 +5,7 @@ from dataclasses import asdict
 import typer
 
 from r3rec.cli import llm_options as o
+from r3rec.cli.eval_folder import eval_folder
 from r3rec.cli.llm_progress import announce_calls, slates_progress
 from r3rec.cli.options import IndexFolder
 
@@ -15,11 +16,11 @@ def calibrate(
     llm_url: o.Url = None,
     prompt: o.Prompt = None,
     slates: o.Slates = o.DEFAULT_SLATES,
-    cache: o.Cache = o.DEFAULT_CACHE,
+    cache: o.Cache = None,
     llm_timeout: o.Timeout = None,
     llm_concurrency: o.Concurrency = None,
 ) -> None:
-    """Measure an LLM on the index's held-out slates, and store how much weight it deserves."""
+    """Measure an LLM, and store how much weight it deserves."""
     from r3rec.evals.regression import calibration
     from r3rec.evals.regression.runs import choose_slates
     from r3rec.evals.tables import print_table
@@ -30,11 +31,12 @@ def calibrate(
         llm, url=llm_url, prompt=prompt, timeout=llm_timeout, concurrency=llm_concurrency
     )
     opened = Index.open(index)
-    chosen = choose_slates(opened.frozen_slates(), slates)
-    judge = LLMJudge(settings, cache=cache)
-    announce_calls([judge], [slate["case"] for slate in chosen])
-    with slates_progress(len(chosen)) as advance:
-        fitted = calibration.calibrate(judge, chosen, advance)
+    with eval_folder(opened) as private:
+        chosen = choose_slates(opened.frozen_slates(), slates)
+        judge = LLMJudge(settings, cache=cache or private / o.REPLIES)
+        announce_calls([judge], [slate["case"] for slate in chosen])
+        with slates_progress(len(chosen)) as advance:
+            fitted = calibration.calibrate(judge, chosen, advance)
     opened.store_calibration(judge.calibration_key, asdict(fitted.blend))
     print_table(fitted.table())
     for note in fitted.notes():

@@ -34,6 +34,10 @@ def say(line: str) -> None:
     errors.print(plain(line))
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def show_result(result: Result) -> None:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for heading in ("#", "Id", "Title", "Verdict", "Score", "Why"):
@@ -50,7 +54,8 @@ def show_result(result: Result) -> None:
         )
     output = Console()
     output.width = output.width if output.is_terminal else 140
-    output.print(table)
+    if table.rows:
+        output.print(table)
     if "model" in (usage := result["usage"]):
         say(", ".join(f"{name.replace('_', ' ')}: {value}" for name, value in usage.items()))
     for warning in result["warnings"]:

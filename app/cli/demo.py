@@ -11,7 +11,7 @@ def demo(
         "sample.index"
     ),
 ) -> None:
-    """Build the bundled, synthetic shop, and show a few explained recommendations."""
+    """Build a synthetic shop, and show explained recommendations."""
     from r3rec.cli.console import show_result
     from r3rec.data.sample import sample_items
     from r3rec.sample_index import open_sample

@@ -36,7 +36,7 @@ def evaluate(
     rating_scale: reading.RatingScaleOption = None,
     encoding: reading.EncodingOption = None,
 ) -> None:
-    """Measure r3rec on your own log: train on its earlier part, and predict the rest."""
+    """Measure r3rec on your own log. It trains on the earlier part, and predicts the rest."""
     from r3rec.cli.console import progress_bars, say
     from r3rec.data.reading import read_dataset
     from r3rec.evals import evaluation
@@ -68,7 +68,7 @@ def benchmark(
     min_hr5: Annotated[float, _floor(5)] = 0,
     min_hr10: Annotated[float, _floor(10)] = 0,
 ) -> None:
-    """Measure r3rec on the paper's benchmark, beside baselines trained on the same events."""
+    """Measure r3rec on the paper's benchmark, beside baselines."""
     from r3rec.cli.console import progress_bars
     from r3rec.evals.evaluation import run_benchmark
     from r3rec.evals.po4isr import load_benchmark

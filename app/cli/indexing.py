@@ -39,7 +39,7 @@ def build(
 ) -> None:
     """Build an index from events and a catalogue. With --llm, the model also tags the items."""
     from r3rec import Recommender
-    from r3rec.cli.console import progress_bars, say
+    from r3rec.cli.console import counted, progress_bars, say
 
     with progress_bars() as progress:
         built = Recommender.build(
@@ -55,9 +55,11 @@ def build(
             progress=progress,
         )
     held = built.info()
-    say(f"Built {index}: " + ", ".join(f"{held[n]:,} {n}" for n in ("events", "users", "items")))
+    say(
+        f"Built {index}: " + ", ".join(counted(held[f"{n}s"], n) for n in ("event", "user", "item"))
+    )
     if held["removed_items"]:
-        say(f"{held['removed_items']:,} items stay removed. `r3rec restore` brings one back.")
+        say(f"Still removed, until `r3rec restore`: {counted(held['removed_items'], 'item')}.")
 
 
 def add(
@@ -72,15 +74,18 @@ def add(
 ) -> None:
     """Add events, and new or changed items, without retraining."""
     from r3rec import Recommender
-    from r3rec.cli.console import say
+    from r3rec.cli.console import counted, say
 
     options = read.read_options(column, polarity, day_first, rating_scale, encoding)
     added = Recommender.open(index).add(events or None, items or None, reading=options)
     for note in added.notes:
         say(note)
-    say(f"Added {added.events:,} events and {added.items:,} new or changed items.")
+    say(
+        f"Added {counted(added.events, 'event')} and {counted(added.items, 'new or changed item')}."
+    )
     if added.skipped_events:
-        say(f"Skipped {added.skipped_events:,} events that the index holds already, or has erased.")
+        skipped = counted(added.skipped_events, "event")
+        say(f"Skipped {skipped} that the index holds already, or has erased.")
 
 
 def remove(index: IndexFolder, item: ItemIds) -> None:
@@ -106,11 +111,11 @@ def forget(
 ) -> None:
     """Erase users from every file of the index."""
     from r3rec import Recommender
-    from r3rec.cli.console import progress_bars, say
+    from r3rec.cli.console import counted, progress_bars, say
 
     with progress_bars() as progress:
-        events = Recommender.open(index).forget(user, progress=progress)
-    say(f"Erased {events:,} events. `r3rec refit` also clears them from the trained weights.")
+        events = counted(Recommender.open(index).forget(user, progress=progress), "event")
+    say(f"Erased {events}. `r3rec refit` also clears them from the trained weights.")
 
 
 def refit(index: IndexFolder) -> None:

@@ -45,11 +45,17 @@ OutputPrice = Annotated[
 ]
 Pure = Annotated[bool, _option("--pure-llm", None, "Rank by the LLM alone, as the paper does.")]
 
-RequiredModel = Annotated[str, _option("--llm", "MODEL", "The model to ask.")]
+RequiredModel = Annotated[
+    str, typer.Option("--llm", metavar="MODEL", envvar="R3REC_LLM_MODEL", help="The model to ask.")
+]
 Slates = Annotated[int, typer.Option(min=1, metavar="N", help="The most slates to ask about.")]
-Cache = Annotated[Path, typer.Option(metavar="FILE", help="Keeps replies, so a rerun is free.")]
+Cache = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Keeps replies, so a rerun is free.")
+]
 DEFAULT_SLATES = 200
-DEFAULT_CACHE = Path(".cache/r3rec/replies.sqlite")
+REPLIES = "replies.sqlite"
+PUBLIC_CACHE = Path(".cache/r3rec", REPLIES)
+"""For replies about cases that are no user's."""
 
 
 @overload

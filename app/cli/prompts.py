@@ -1,21 +1,23 @@
 """`r3rec prompts`: list, show, check and compare."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from r3rec.cli import llm_options as o
+from r3rec.cli.eval_folder import eval_folder
 from r3rec.cli.evaluate import check_writable
 from r3rec.cli.llm_progress import announce_calls, slates_progress
 from r3rec.cli.options import AsJson
 
 if TYPE_CHECKING:
     from r3rec.data.case import Case, FrozenSlate
-    from r3rec.data.request import Item
+    from r3rec.data.request import Item, Request
     from r3rec.evals.regression.runs import Run
     from r3rec.nodes.llm.judge import LLMJudge
 
@@ -57,7 +59,7 @@ def show(
     if source:
         typer.echo(loaded.source, nl=False)
         return
-    request = {"user_id": user, "history": history or None, "candidates": candidates or None}
+    request: Any = {"user_id": user, "history": history or None, "candidates": candidates or None}
     if loaded.name.startswith("tags/"):
         messages = loaded.render(tag_variables([item_text(EXAMPLE_ITEM)]))
     else:
@@ -75,7 +77,7 @@ def check(
     llm: o.RequiredModel,
     prompt: Name = "judge/v2",
     llm_url: o.Url = None,
-    cache: o.Cache = o.DEFAULT_CACHE,
+    cache: o.Cache = o.PUBLIC_CACHE,
     llm_timeout: o.Timeout = None,
 ) -> None:
     """Run the behavioural suite, which needs no index. Exits with status 1 if a case fails."""
@@ -103,11 +105,14 @@ def compare(
     ] = None,
     data: Annotated[Path | None, typer.Option(metavar="DIR", help="The benchmark's files.")] = None,
     slates: o.Slates = o.DEFAULT_SLATES,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="For the report.")] = Path("reports"),
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="For the report. Default: in the index, or reports/."),
+    ] = None,
     save_baseline: Annotated[
         Path | None, typer.Option(metavar="FILE.json", help="Save B's run, if it passes.")
     ] = None,
-    cache: o.Cache = o.DEFAULT_CACHE,
+    cache: o.Cache = None,
     llm_url: o.Url = None,
     llm_timeout: o.Timeout = None,
     llm_concurrency: o.Concurrency = None,
@@ -122,7 +127,7 @@ def compare(
     from r3rec.evals.tables import print_table
     from r3rec.nodes.llm.judge import LLMJudge
 
-    def contender(name: str) -> "Run | LLMJudge":
+    def contender(name: str, cache: Path) -> "Run | LLMJudge":
         if name.endswith(".json"):
             return Run.load(name)
         prices = {"input_price": input_price, "output_price": output_price}
@@ -132,11 +137,12 @@ def compare(
 
     if save_baseline and save_baseline.suffix != ".json":
         raise InputError("A baseline's name must end in .json.")
-    sides = [contender(a), contender(b)]
-    check_writable(out)
-    runs, chosen = _run(sides, _frozen_slates(index, benchmark, data), slates)
-    comparison = Comparison(runs[0], runs[1], chosen)
-    page = write_report(comparison, out)
+    with _workplace(index, benchmark, data) as (load_slates, default_cache, default_out):
+        sides = [contender(name, cache or default_cache) for name in (a, b)]
+        check_writable(out or default_out)
+        runs, chosen = _run(sides, load_slates(), slates)
+        comparison = Comparison(runs[0], runs[1], chosen)
+        page = write_report(comparison, out or default_out)
     for table in tables(comparison):
         print_table(table)
         typer.echo(f"{table.note}\n")
@@ -165,21 +171,29 @@ def _run(
     return runs, chosen
 
 
-def _frozen_slates(
+@contextmanager
+def _workplace(
     index: Path | None, benchmark: Benchmark | None, data: Path | None
-) -> "list[FrozenSlate]":
+) -> Iterator[tuple[Callable[[], "list[FrozenSlate]"], Path, Path]]:
+    """What loads the slates, and where their replies and their report go by default."""
+    from r3rec.cli.console import progress_bars
     from r3rec.data.errors import InputError
+    from r3rec.evals.regression.benchmark_slates import benchmark_slates
     from r3rec.stores.index import Index
 
     if benchmark and data:
-        from r3rec.cli.console import progress_bars
-        from r3rec.evals.regression.benchmark_slates import benchmark_slates
 
-        with progress_bars() as progress:
-            return benchmark_slates(benchmark.value, data, index, progress)
-    if index is None or benchmark or data:
+        def build_slates() -> "list[FrozenSlate]":
+            with progress_bars() as progress:
+                return benchmark_slates(benchmark.value, data, index, progress)
+
+        yield build_slates, o.PUBLIC_CACHE, Path("reports")
+    elif index and not (benchmark or data):
+        opened = Index.open(index)
+        with eval_folder(opened) as private:
+            yield opened.frozen_slates, private / o.REPLIES, private
+    else:
         raise InputError("Give --index DIR, or --benchmark NAME together with --data DIR.")
-    return Index.open(index).frozen_slates()
 
 
 def _behaviour_cases() -> "list[Case]":
@@ -188,16 +202,17 @@ def _behaviour_cases() -> "list[Case]":
     return [behaviour.case for behaviour in load_behaviours()]
 
 
-def _case(index: Path | None, request: Mapping[str, object]) -> "Case":
+def _case(index: Path | None, request: "Request") -> "Case":
+    from r3rec import Recommender
+    from r3rec.cli.console import say
     from r3rec.data.errors import InputError
-
-    if index is None:
-        if any(request.values()):
-            raise InputError("A request needs an index: add --index DIR.")
-        return _behaviour_cases()[1]
-
     from r3rec.graph.batch import cases
-    from r3rec.nodes.context import Context
-    from r3rec.stores.index import Index
 
-    return cases([request], Context(Index.open(index).snapshot()))[0]
+    if not any(request.values()):
+        return _behaviour_cases()[1]
+    if index is None:
+        raise InputError("A request needs an index: add --index DIR.")
+    recommender = Recommender.open(index)
+    for warning in recommender.recommend(**request)["warnings"]:
+        say(f"warning: {warning}")
+    return cases([request], recommender.context())[0]

@@ -36,7 +36,9 @@ RatingScaleOption = Annotated[
 ]
 EncodingOption = Annotated[
     str | None,
-    _option("--encoding", metavar="NAME", help="For text that is not Unicode or Windows-1252."),
+    _option(
+        "--encoding", metavar="NAME", help="The files' encoding, where their text does not tell it."
+    ),
 ]
 
 _SIGNS = {

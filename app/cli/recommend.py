@@ -83,12 +83,13 @@ def recommend(
     if ray:
         from r3rec.cluster import stream_on_ray
 
-        _print(stream_on_ray(ray, index, lines), as_json)
+        _print(stream_on_ray(ray, index, lines), as_json, numbered=True)
     else:
-        _print(stream_batch(lines, Recommender.open(index, llm=judge).context()), as_json)
+        context = Recommender.open(index, llm=judge).context()
+        _print(stream_batch(lines, context), as_json, numbered=True)
 
 
-def _print(answers: Iterable["Result | Failure"], as_json: bool) -> None:
+def _print(answers: Iterable["Result | Failure"], as_json: bool, numbered: bool = False) -> None:
     from r3rec.cli.console import say, show_result
 
     failed = 0
@@ -99,6 +100,8 @@ def _print(answers: Iterable["Result | Failure"], as_json: bool) -> None:
         elif "error" in answer:
             say(f"error: request {number}: {answer.get('error')}")
         else:
+            if numbered:
+                print(f"Request {number}:", flush=True)
             show_result(answer)
     if failed:
         say(f"warning: requests that could not be answered: {failed}")

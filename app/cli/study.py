@@ -24,7 +24,7 @@ def study(
     out: Out = Path("reports"),
     changes: SettingPairs = None,
 ) -> None:
-    """Repeat the paper's ablation or its sweeps, on a benchmark or on a log split by time."""
+    """Repeat the paper's ablation or its sweeps. They run on a benchmark, or on your log."""
     from r3rec.cli.console import progress_bars
     from r3rec.data.reading import read_dataset
     from r3rec.evals.po4isr import load_benchmark

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 from shop import ids, tiny_events, tiny_items
@@ -28,6 +29,13 @@ def test_flags_take_several_values():
     ]
     assert spread(["forget", "--user", "a", "b"]) == ["forget", "--user", "a", "--user", "b"]
     assert spread(["recommend", "--user", "a", "b"]) == ["recommend", "--user", "a", "b"]
+
+
+def test_the_help_cuts_no_summary_short_and_the_version_is_told(r3rec, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    commands = r3rec("--help")[1].partition("Commands:")[2]
+    assert "recommend" in commands and "..." not in commands
+    assert r3rec("--version")[:2] == (0, f"r3rec {version('r3rec')}\n")
 
 
 def test_the_life_of_an_index(r3rec, tmp_path, monkeypatch):
@@ -79,6 +87,23 @@ def test_a_bad_line_gives_an_error_in_its_place(r3rec, sample_index, recommender
     assert "line 2" in broken["error"]
     assert "'ghost'" in unknown["error"]
     assert len(ids(last)) == 1
+
+
+def test_tables_say_which_request_they_answer(r3rec, sample_index, tmp_path):
+    (requests := tmp_path / "requests.jsonl").write_text('{oops\n{"user_id": "u1"}')
+    _, out, err = r3rec("recommend", "--index", sample_index, "--requests", requests)
+    assert out.startswith("Request 2:") and "request 1" in err
+
+
+def test_an_empty_result_prints_a_warning_and_no_table(r3rec, sample_index):
+    _, out, err = r3rec("recommend", "--index", sample_index, "--include-categories", "Ghosts")
+    assert out == "" and "'Ghosts'" in err
+
+
+def test_one_event_is_singular(r3rec, live, tmp_path):
+    (day := tmp_path / "day.csv").write_text(f"user_id,item_id\nann,{tiny_items()['item_id'][0]}")
+    said = r3rec("add", "--index", live.index.folder, "--events", day)[2]
+    assert "Added 1 event and 0 new or changed items." in said
 
 
 def test_titles_are_never_markup_or_control_codes(r3rec, live):

@@ -6,6 +6,7 @@ import llm_server as play
 import pytest
 from llm_server import server  # noqa: F401
 
+from r3rec import Recommender
 from r3rec.cli import main
 from r3rec.data.sample import sample_items
 from r3rec.evals.regression.runs import choose_slates
@@ -88,8 +89,61 @@ def test_a_broken_prompt_fails_against_a_saved_baseline(r3rec, llm, slates):
     Path("broken.jinja").write_text(source.replace("{{ item.title }}", '"an item"'))
     failed = r3rec(f"prompts compare base.json broken.jinja {options}", status=1)
     assert "Regression: B (broken.jinja) is worse" in failed.out
-    assert "Worse with B: 16 of 16" in Path("reports/comparison.html").read_text()
+    page = Path(failed.out.rpartition("The cases that changed: ")[2].strip())
+    assert "Worse with B: 16 of 16" in page.read_text()
     assert Path("base.json").read_bytes() == baseline
+
+
+def kept_files():
+    return sorted(p.name for p in Path().rglob("*") if p.stem in ("comparison", "replies"))
+
+
+@pytest.mark.parametrize(
+    ("line", "kept"),
+    [
+        ("calibrate", ["replies.sqlite"]),
+        (
+            "prompts compare judge/v1 judge/v2",
+            ["comparison.html", "comparison.json", "replies.sqlite"],
+        ),
+    ],
+)
+def test_forget_erases_the_replies_and_reports_about_an_indexs_users(r3rec, line, kept):
+    r3rec(f"{line} --index shop.index LLM --slates 12")
+    assert kept_files() == kept
+    r3rec("forget --index shop.index --user u1")
+    assert kept_files() == []
+
+
+def test_a_forget_during_a_comparison_leaves_nothing_behind(r3rec, llm):
+    def forget_first(call):
+        Recommender.open("shop.index").forget("u1")
+        return play.constant(call)
+
+    llm.behaviour = play.in_turn(forget_first, play.constant)
+    line = "prompts compare judge/v1 judge/v2 --index shop.index LLM --slates 2 --llm-concurrency 1"
+    assert "rewritten during the run" in r3rec(line, status=1).err
+    assert kept_files() == []
+
+
+def test_a_named_cache_and_report_folder_are_used(r3rec):
+    places = "--cache mine/replies.sqlite --out mine"
+    r3rec(f"prompts compare judge/v1 judge/v2 --index shop.index LLM --slates 2 {places}")
+    assert sorted(p.name for p in Path("mine").iterdir()) == kept_files() != []
+
+
+def test_show_warns_of_an_unknown_user_and_needs_no_request(r3rec):
+    assert "no user 'ghost'" in r3rec("prompts show --index shop.index --user ghost").err
+    assert r3rec("prompts show --index shop.index").out == r3rec("prompts show").out
+
+
+def test_the_environment_names_the_model_only_where_one_is_needed(r3rec, llm, monkeypatch):
+    monkeypatch.setenv("R3REC_LLM_MODEL", "from-the-environment")
+    monkeypatch.setenv("R3REC_LLM_URL", llm.url)
+    r3rec("recommend --index shop.index --user u1")
+    assert not llm.calls
+    r3rec("prompts check", status=1)
+    assert {call.body["model"] for call in llm.calls} == {"from-the-environment"}
 
 
 def test_check_fails_a_judge_without_an_opinion(r3rec):
