@@ -2,7 +2,7 @@
 
 R3REC_INDEX=DIR python examples/subgraph.py
 
-To step through it in Studio, name it as "subgraph:graph" in a langgraph.json beside it.
+To step through it in Studio, name it as "subgraph:graph" in a langgraph.json (docs/usage.md).
 """
 
 import os
