@@ -3,6 +3,7 @@ BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 FOLDERS := data evals graph nodes prompts signals stores
 
+export HF_HUB_DISABLE_TELEMETRY := 1
 export LANGSMITH_TRACING := false
 export LANGGRAPH_CLI_NO_ANALYTICS := 1
 export LANGGRAPH_NO_VERSION_CHECK := true

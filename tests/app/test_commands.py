@@ -142,6 +142,11 @@ def test_the_demo_explains_the_sample(r3rec, sample_index):
     assert "Coffee" in out
 
 
+def test_the_demo_does_not_pass_another_index_off_as_the_sample(r3rec, live):
+    code, out, err = r3rec("demo", "--index", live.index.folder)
+    assert (code, out) == (1, "") and "another index" in err
+
+
 def test_serving_known_items_imports_no_heavy_library(sample_index):
     command = [
         "-X",
