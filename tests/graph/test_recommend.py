@@ -235,3 +235,40 @@ def test_that_one_always_follows_a_title(recommender):
         for item in result["recommendations"]:
             before, found, _ = item["rationale"].partition("that one")
             assert "”" in before or not found
+
+
+def test_an_edited_polarity_may_leave_parts_out_and_is_seen_after_the_unedited_request(recommender):
+    request = {"history": ["p200"], "candidates": [GRINDER]}
+
+    def grinder_with(polarity):
+        graph = recommender.graph_builder({"polarity": lambda _: {"polarity": polarity}}).compile()
+        return graph.invoke(request)["recommendations"][0]
+
+    plain = grinder_with({})
+    liked = grinder_with({"short": {"liked": {"coffee grinder": 1}}})
+    disliked = grinder_with({"long": {"disliked": {"coffee grinder": 1}}})
+    assert disliked["score"] < plain["score"] < liked["score"]
+    assert plain["evidence"]["signals"]["short_polarity"] == 0
+    assert liked["evidence"]["signals"]["short_polarity"] > 0.5
+
+
+def test_a_namesake_is_not_said_to_resemble_itself(recommender):
+    title = recommender.index.snapshot().catalogue.title(ESPRESSO_MACHINE)
+    namesake = {"item_id": "new", "title": title}
+    result = recommender.recommend(history=[ESPRESSO_MACHINE], candidates=[namesake])
+    assert "your earlier item of the same name" in result["recommendations"][0]["rationale"]
+
+
+def test_only_a_likeness_that_is_rare_in_the_catalogue_is_called_one(recommender):
+    disliked = [[{"item_id": item, "rating": 1}] for item in ITEMS[::20]]
+    requests = [{"history": history, "candidates": ITEMS, "k": 1000} for history in disliked]
+    catalogue = recommender.index.snapshot().catalogue
+    vectors = catalogue.table.columns["text"]
+    usual = np.quantile(vectors @ vectors.T, 0.97)
+    claimed = [
+        item["evidence"]["signals"]["disliked_text"]
+        for result in recommender.recommend_many(requests)
+        for item in result["recommendations"]
+        if "resembles" in item["rationale"]
+    ]
+    assert min(claimed) > usual > 0.4

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from r3rec.signals.arrays import dots, top
+from r3rec.signals.arrays import dots, top, turns
 from r3rec.signals.behaviour import CoOccurrence, EventArrays, item_statistics
 from r3rec.signals.sparse import SparseRows
 from r3rec.signals.terms import TermCounts, bag_cosines
@@ -56,3 +56,8 @@ def test_counts_stay_within_a_user_and_leave_out_dislikes():
     statistics = item_statistics(events, 4, seed=0)
     assert statistics["people"].tolist() == [1, 1, 2, 0]
     assert statistics["approval"].argmin() == 3
+
+
+@given(st.lists(st.integers(0, 4)))
+def test_turns_count_the_earlier_members_of_a_group(groups):
+    assert turns(groups).tolist() == [groups[:i].count(group) for i, group in enumerate(groups)]

@@ -4,6 +4,7 @@ import torch
 
 from r3rec.signals.arrays import unit
 from r3rec.signals.network import WIDTH, SessionTower
+from r3rec.signals.network_optimiser import Optimiser
 from r3rec.signals.network_training import NetworkTrainer
 from r3rec.signals.sequence import WINDOW, SequenceModel
 from r3rec.signals.terms import TermCounts
@@ -19,7 +20,11 @@ def test_onnx_gives_torchs_query_at_every_length_and_no_position_sees_its_future
         assert model.query(vectors[:length]) == pytest.approx(expected[length - 1], abs=1e-3)
 
 
-def test_it_learns_what_follows_what_and_places_an_unseen_item_by_its_text():
+@pytest.mark.parametrize("rows_per_step", [50_000, 8], ids=["small tables", "large tables"])
+def test_it_learns_what_follows_what_and_places_an_unseen_item_by_its_text(
+    monkeypatch, rows_per_step
+):
+    monkeypatch.setattr("r3rec.signals.network_optimiser.ROWS_PER_STEP", rows_per_step)
     random = np.random.default_rng(0)
     documents = [[str(n)] for n in range(31)]
     counts = TermCounts.of(documents)
@@ -33,3 +38,15 @@ def test_it_learns_what_follows_what_and_places_an_unseen_item_by_its_text():
     guesses = [model.log_lift(model.query(vectors[[n]]), vectors).argmax() for n in range(30)]
     assert guesses == [(n + 1) % 30 for n in range(30)]
     assert model.new_item_vectors(items)[30] @ vectors[30] > 0.99
+
+
+def test_a_large_table_moves_every_few_steps_and_loses_no_gradient(monkeypatch):
+    monkeypatch.setattr("r3rec.signals.network_optimiser.ROWS_PER_STEP", 2)
+    table = torch.nn.Embedding.from_pretrained(torch.zeros(6, 1), freeze=False, sparse=True)
+    network = torch.nn.Sequential(table, torch.nn.Linear(1, 1))
+    optimiser, moved = Optimiser(network), []
+    for row in range(3):
+        network(torch.tensor([row])).sum().backward()
+        optimiser.step(epoch_steps=3)
+        moved.append(table.weight.nonzero()[:, 0].tolist())
+    assert moved == [[], [], [0, 1, 2]]
