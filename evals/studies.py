@@ -19,7 +19,6 @@ from r3rec.graph.index_steps import Build, Step
 from r3rec.graph.indexing import Progress
 from r3rec.nodes.context import Context
 from r3rec.signals.metrics import Ranks
-from r3rec.stores.dense import ExactView
 from r3rec.stores.generation import Truth
 from r3rec.stores.ledger import Ledger
 
@@ -117,7 +116,7 @@ def _ranks(
     build: Build = {**shared, "truth": truth}
     _apply(build, (steps.keyphrases, steps.judge, steps.sketches), label, progress)
     derived = build["derived"]
-    snapshot = derived.snapshot(settings, truth.rule, ExactView(derived.sketches.vectors))
+    snapshot = derived.snapshot(settings, truth.rule)
     contexts = Context(snapshot), Context(snapshot.paper_only())
     return {j: score_trials(trials, own).ranks for j, own in zip(JUDGES, contexts, strict=True)}
 

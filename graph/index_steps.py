@@ -23,7 +23,6 @@ from r3rec.signals.sequence import SequenceModel
 from r3rec.signals.signal_table import PAPER_SIGNALS, SIGNALS
 from r3rec.signals.timeline import aged
 from r3rec.stores.catalogue import Catalogue
-from r3rec.stores.dense import ExactView
 from r3rec.stores.encoder import Encoder
 from r3rec.stores.event_log import EventLog, Histories
 from r3rec.stores.frozen import FrozenRecord
@@ -116,7 +115,7 @@ def judge(build: Build, report: Report) -> Build:
     frozen: list[FrozenRecord] = []
     if examples := held_out_examples(events, len(early), np.random.default_rng(seed)):
         derived = _derive(build, early, vectors, models, lambda done: report(0.2 * done))
-        snapshot = derived.snapshot(truth.settings, truth.rule, ExactView(derived.sketches.vectors))
+        snapshot = derived.snapshot(truth.settings, truth.rule)
         rehearsal = Rehearsal(snapshot, build["user_ids"])
         rows = rehearsal.rows(examples, lambda done: report(0.2 + 0.6 * done))
         ranker, paper = (fit_ranker(rows, tuple(names), seed) for names in (SIGNALS, PAPER_SIGNALS))

@@ -24,6 +24,7 @@ from r3rec.stores.dense import check_server
 from r3rec.stores.edits import known_ids
 from r3rec.stores.frozen import without_items, without_users
 from r3rec.stores.generation import DATABASE, Truth, server_of, stored_items, write_generation
+from r3rec.stores.handover import Handover
 from r3rec.stores.index import Index
 from r3rec.stores.item_table import ItemTable
 from r3rec.stores.ledger import Ledger, erasure_key
@@ -62,23 +63,29 @@ def build_index(
             Dataset(events, dataset.items), settings, rule or PolarityRule(is_assumed=True), ledger
         )
         start: Build = {"truth": truth, "earlier": _reusable(index, settings), "tagger": tagger}
-        _run(index, start, TRAINING, None, index.chroma_url, progress)
+        _run(index, start, TRAINING, progress)
     return index
 
 
 def refit_index(index: Index, progress: Progress | None = None) -> None:
-    with index.writing() as database:
-        truth = _stored_truth(index, database)
+    with index.rewriting():
+        with index.writing() as database:
+            truth, handover = (
+                _stored_truth(index, database),
+                Handover(index, database.last_change()),
+            )
         start: Build = {"truth": truth, "earlier": _reusable(index, truth.settings)}
-        _run(index, start, TRAINING, None, server_of(index.manifest(), index.chroma_url), progress)
+        _run(index, start, TRAINING, progress, handover)
 
 
 def forget_users(index: Index, typed_ids: Sequence[str], progress: Progress | None = None) -> int:
     """Rewrite the index without these users, keeping the trained weights. Counts their events."""
-    with index.writing() as database:
-        snapshot, info = index.snapshot(), index.info()
-        users = set(known_ids(typed_ids, snapshot.log.find, "user"))
-        truth = _stored_truth(index, database)
+    with index.rewriting():
+        with index.writing() as database:
+            snapshot, info = index.snapshot(), index.info()
+            users = set(known_ids(typed_ids, snapshot.log.find, "user"))
+            truth, frozen = _stored_truth(index, database), database.frozen()
+            handover = Handover(index, database.last_change(), users)
         is_theirs = pl.col("user_id").is_in(list(users))
         keys = list(map(erasure_key, truth.dataset.events.filter(is_theirs).iter_rows()))
         truth = replace(
@@ -86,7 +93,7 @@ def forget_users(index: Index, typed_ids: Sequence[str], progress: Progress | No
             dataset=Dataset(truth.dataset.events.filter(~is_theirs), truth.dataset.items),
             ledger=replace(truth.ledger, erased=truth.ledger.erased.union(keys)),
         )
-        frozen = without_items(without_users(database.frozen(), users), truth.ledger.removed)
+        frozen = without_items(without_users(frozen, users), truth.ledger.removed)
 
         def keep_models(build: Build, report: Report) -> Build:
             vectors = snapshot.catalogue.take(build["items"].ids, ["sequence"])["sequence"]
@@ -95,9 +102,8 @@ def forget_users(index: Index, typed_ids: Sequence[str], progress: Progress | No
 
         since = {"events_since": info["events_since_fit"], "items_since": info["items_since_fit"]}
         start: Build = {"truth": truth, "earlier": snapshot.catalogue.table}
-        server = server_of(index.manifest(), index.chroma_url)
         fit = Fit(time=info["fitted_at"], **since)
-        _run(index, start, {"models": keep_models}, fit, server, progress)
+        _run(index, start, {"models": keep_models}, progress, handover, fit)
     return len(keys)
 
 
@@ -128,17 +134,26 @@ def _run(
     index: Index,
     start: Build,
     training: dict[str, Step],
-    fit: Fit | None,
-    server: str | None,
     progress: Progress | None,
+    handover: Handover | None = None,
+    fit: Fit | None = None,
 ) -> None:
+    """With no `handover`, the caller keeps other writers out all along."""
     from langsmith import tracing_context
 
+    server = server_of(index.manifest(), index.chroma_url) if handover else index.chroma_url
+
     def memory(build: Build, report: Report) -> Build:
+        truth, derived = build["truth"], build["derived"]
+
+        def publish(generation: str) -> None:
+            if handover:
+                handover.publish(derived.snapshot(truth.settings, truth.rule, None, generation))
+            else:
+                folders.publish(index.folder, generation)
+
         done = fit or Fit(time=datetime.now(UTC).isoformat(timespec="seconds"))
-        write_generation(
-            index.folder, build["truth"], build["derived"], build["frozen"], done, server
-        )
+        write_generation(index.folder, truth, derived, build["frozen"], done, server, publish)
         return {}
 
     reading = {"keyphrases": steps.keyphrases, "histories": steps.histories}

@@ -2,15 +2,17 @@
 
 import asyncio
 from collections.abc import Callable, Mapping
-from itertools import pairwise, product
+from itertools import pairwise, product, takewhile
 from typing import Any
 
 from langchain_core.runnables import RunnableLambda
 from langgraph.graph import END, START, StateGraph
+from pydantic import TypeAdapter, ValidationError
 
+from r3rec.data.errors import InputError, invalid
 from r3rec.data.request import Request
 from r3rec.data.result import Result
-from r3rec.graph.stages import STAGES, STEPS
+from r3rec.graph.stages import STAGES, STEPS, WRITES
 from r3rec.nodes.context import Context
 from r3rec.nodes.judge import ajudge
 from r3rec.nodes.state import State
@@ -41,12 +43,28 @@ def recommend_graph(
 
 def _node(name: str, context_for: ContextFor) -> Node:
     def node(state: State) -> State:
-        update = STAGES[name]([state], context_for(state["revision"]))[0]
+        try:
+            update = STAGES[name]([state], context_for(state["revision"]))[0]
+        except (AttributeError, KeyError, TypeError, ValueError):
+            _check_edits(state, name)
+            raise
         if "evidence" in update:  # Studio and checkpointers need plain dicts
             update["evidence"] = dict(update["evidence"])
         return update
 
     return node
+
+
+def _check_edits(state: State, stage: str) -> None:
+    """Name the fault, if a stage failed on what a replaced node or a person wrote."""
+    for step in takewhile(lambda step: stage not in step, STEPS):
+        for earlier in step:
+            if (key := WRITES[earlier]) not in state:
+                raise InputError(f"The node {earlier!r} must write {key!r} to the state.")
+    try:
+        TypeAdapter(State).validate_python(state, strict=True)
+    except ValidationError as error:
+        raise invalid("state", error) from None
 
 
 def _resolve_node(context_for: ContextFor) -> Any:

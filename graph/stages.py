@@ -22,3 +22,14 @@ STEPS: tuple[dict[str, StageFunction], ...] = (
 """The stages of one step do not read each other's keys."""
 
 STAGES = {name: stage for step in STEPS for name, stage in step.items()}
+
+WRITES = {
+    "resolve": "events",
+    "item_semantics": "keyphrases",
+    "intent": "intents",
+    "polarity": "polarity",
+    "similar_users": "neighbours",
+    "candidates": "slate",
+    "evidence": "evidence",
+}
+"""The key of each stage that the later ones cannot do without."""

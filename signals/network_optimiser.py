@@ -11,6 +11,7 @@ WEIGHT_DECAY = 0.1
 WARM_UP_STEPS = 20
 AVERAGING_INTERVAL = 4
 ROWS_PER_STEP = 50_000
+MOVES_PER_EPOCH = 24
 
 
 class Optimiser:
@@ -31,16 +32,18 @@ class Optimiser:
             torch.optim.AdamW(own, LEARNING_RATE, (0.9, 0.98), 1e-8, WEIGHT_DECAY, fused=True)
             for own in (tables, others)
         )
-        self._interval = math.ceil(sum(map(len, tables)) / ROWS_PER_STEP)
+        self._table_rows = sum(map(len, tables))
         self._steps = 0
 
     def step(self, epoch_steps: int) -> None:
         """After a backward pass. The average spans about an epoch."""
         self._steps += 1
+        # A short log must still move the tables many times an epoch, however large they are.
+        interval = math.ceil(min(self._table_rows / ROWS_PER_STEP, epoch_steps / MOVES_PER_EPOCH))
         self._move(self._others)
-        if self._steps % self._interval == 0:
+        if self._steps % interval == 0:
             self._move(self._tables)
-        if self._steps % (span := AVERAGING_INTERVAL * self._interval) == 0:
+        if self._steps % (span := AVERAGING_INTERVAL * interval) == 0:
             self._update_average(rate=min(1.0, span / min(epoch_steps, self._steps / 3)))
 
     def _move(self, optimiser: torch.optim.AdamW) -> None:

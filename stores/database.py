@@ -68,7 +68,7 @@ class Database:
                     ((id, json.dumps(_bare_item(id))) for id in sorted(ledger.removed)),
                 )
                 insert("INSERT INTO rule VALUES (?)", [(rule.model_dump_json(),)])
-                insert("INSERT INTO erased VALUES (?)", zip(ledger.erased))
+                new.put_erased(ledger.erased)
                 insert("INSERT INTO frozen VALUES (?)", zip(map(json.dumps, frozen)))
                 for key, blend in ledger.calibrations.items():
                     new.put_calibration(key, blend)
@@ -104,13 +104,13 @@ class Database:
                 {item_id: bool(removed) for item_id, removed, _ in items},
             )
 
-    def events(self) -> list[EventRow]:
-        return self._db.run(f"SELECT {EVENT_COLUMNS} FROM events ORDER BY place")
+    def events(self, since: int = -1) -> list[EventRow]:
+        query = f"SELECT {EVENT_COLUMNS} FROM events WHERE change > ? ORDER BY place"
+        return self._db.run(query, since)
 
-    def items(self) -> list[Item]:
-        return [
-            json.loads(item) for (item,) in self._db.run("SELECT item FROM items ORDER BY place")
-        ]
+    def items(self, since: int = -1) -> list[Item]:
+        rows = self._db.run("SELECT item FROM items WHERE change > ? ORDER BY place", since)
+        return [json.loads(item) for (item,) in rows]
 
     def item(self, item_id: str) -> Item | None:
         found = self._db.run("SELECT item FROM items WHERE item_id = ?", item_id)
@@ -119,9 +119,12 @@ class Database:
     def rule(self) -> PolarityRule:
         return PolarityRule.model_validate_json(self._db.run("SELECT rule FROM rule")[0][0])
 
+    def removed(self) -> frozenset[str]:
+        return frozenset(id for (id,) in self._db.run("SELECT item_id FROM items WHERE removed"))
+
     def ledger(self) -> Ledger:
         return Ledger(
-            frozenset(id for (id,) in self._db.run("SELECT item_id FROM items WHERE removed")),
+            self.removed(),
             frozenset(key for (key,) in self._db.run("SELECT key FROM erased")),
             self.calibrations(),
         )
@@ -174,6 +177,9 @@ class Database:
     def set_removed(self, item_ids: Iterable[str], removed: bool, change: int) -> None:
         query = "UPDATE items SET removed = ?, change = ? WHERE item_id = ?"
         self._db.run_for_each(query, ((removed, change, item_id) for item_id in item_ids))
+
+    def put_erased(self, keys: Iterable[int]) -> None:
+        self._db.run_for_each("INSERT OR IGNORE INTO erased VALUES (?)", zip(keys))
 
     def put_rule(self, rule: PolarityRule) -> None:
         self._db.run("UPDATE rule SET rule = ? WHERE rule != ?", *[rule.model_dump_json()] * 2)

@@ -1,4 +1,4 @@
-"""The index folder: one writer at a time, and generations that appear whole or not at all."""
+"""The index folder: writers that take turns, and generations that appear whole or not at all."""
 
 import os
 import re
@@ -13,6 +13,7 @@ from r3rec.stores import manifest as manifests
 from r3rec.stores.manifest import Manifest
 
 LOCK = "r3rec.lock"
+REWRITE_LOCK = "rewrite.lock"
 DRAFT = "manifest.draft"
 """Lies in a generation until it is published."""
 WAIT_SECONDS = 30
@@ -20,15 +21,32 @@ WAIT_SECONDS = 30
 
 @contextmanager
 def writing(folder: Path) -> Iterator[None]:
-    """Hold the folder's lock. What an interrupted writer left behind is cleared away first."""
+    """The right to change the current generation's events and items, or to publish another."""
+    with _locked(folder, LOCK, WAIT_SECONDS, "writing to"):
+        _sweep_outdated(folder)
+        if len(generations(folder)) > 1:  # a draft, which goes unless its writer is alive
+            with suppress(StoreError), _locked(folder, REWRITE_LOCK, 0, "rewriting"):
+                _sweep_drafts(folder)
+        yield
+
+
+@contextmanager
+def rewriting(folder: Path) -> Iterator[None]:
+    """The right to draft a generation. Take it before `writing`."""
+    with _locked(folder, REWRITE_LOCK, WAIT_SECONDS, "running a build, a refit or a forget on"):
+        _sweep_drafts(folder)
+        yield
+
+
+@contextmanager
+def _locked(folder: Path, name: str, seconds: float, activity: str) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
     try:
-        with FileLock(folder / LOCK, timeout=WAIT_SECONDS):
-            _sweep(folder)
+        with FileLock(folder / name, timeout=seconds):
             yield
     except Timeout:
-        raise StoreError(f"Another process is writing to {folder}. Try again later.") from None
+        raise StoreError(f"Another process is {activity} {folder}. Try again later.") from None
     except OSError as error:
         raise StoreError(f"Cannot write to {folder}: {error.strerror or error}.") from error
 
@@ -39,13 +57,14 @@ def claiming(folder: Path, replace: bool) -> Iterator[None]:
     check_target(folder, replace)
     existed = folder.exists()
     try:
-        with writing(folder):
+        with rewriting(folder), writing(folder):
             check_target(folder, replace)
             yield
     except BaseException:
         if not existed and not generations(folder):
             with suppress(OSError):
-                (folder / LOCK).unlink(missing_ok=True)
+                for lock in (LOCK, REWRITE_LOCK):
+                    (folder / lock).unlink(missing_ok=True)
                 folder.rmdir()
         raise
 
@@ -54,7 +73,7 @@ def check_target(folder: Path, replace: bool) -> None:
     if not folder.exists():
         return
     held = generations(folder)
-    if folder.is_file() or (not held and {p.name for p in folder.iterdir()} - {LOCK}):
+    if folder.is_file() or (not held and {p.name for p in folder.iterdir()} - {LOCK, REWRITE_LOCK}):
         raise StoreError(f"{folder} exists and is not an index. Name a new or empty folder.")
     if not replace and not all((generation / DRAFT).exists() for generation in held):
         raise StoreError(
@@ -76,28 +95,40 @@ def drafting(folder: Path) -> Iterator[Path]:
             shutil.rmtree(generation, ignore_errors=True)
 
 
-def publish(folder: Path, manifest: Manifest) -> None:
-    """One rename makes the generation current. Then the older ones go."""
+def seal(folder: Path, manifest: Manifest) -> None:
+    """Put a finished draft safely on the disk."""
     generation = folder / manifest.generation
     (generation / DRAFT).write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
     for path in [*generation.rglob("*"), generation, folder]:
         _sync(path)
-    (generation / DRAFT).replace(folder / manifests.NAME)
+
+
+def publish(folder: Path, generation: str) -> None:
+    """One rename makes a sealed draft current. Then the older generations go."""
+    (folder / generation / DRAFT).replace(folder / manifests.NAME)
     _sync(folder)
-    _sweep(folder)
+    _sweep_outdated(folder)
 
 
-def _sweep(folder: Path) -> None:
-    try:
-        current = Manifest.read(folder).generation
-    except StoreError:
-        current = ""
+def _sweep_outdated(folder: Path) -> None:
     # Without a sound manifest, any published generation may be the only copy of the events.
-    is_sound = bool(current) and (folder / current).is_dir()
+    with suppress(StoreError):
+        if (current := folder / Manifest.read(folder).generation).is_dir():
+            for generation in generations(folder):
+                with suppress(FileNotFoundError):  # a draft that its writer is deleting
+                    if generation != current and not _is_draft(generation):
+                        shutil.rmtree(generation)
+
+
+def _sweep_drafts(folder: Path) -> None:
     for generation in generations(folder):
-        is_abandoned = (generation / DRAFT).exists() or not any(generation.iterdir())
-        if generation.name != current and (is_sound or is_abandoned):
-            shutil.rmtree(generation)
+        with suppress(FileNotFoundError):  # an outdated one that a writer is deleting
+            if _is_draft(generation):
+                shutil.rmtree(generation)
+
+
+def _is_draft(generation: Path) -> bool:
+    return not any(generation.iterdir()) or (generation / DRAFT).exists()
 
 
 def generations(folder: Path) -> list[Path]:

@@ -1,7 +1,7 @@
 """The files of one generation: writing them once, and opening them as a snapshot."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING
 from r3rec.data.errors import StoreError
 from r3rec.data.polarity import PolarityRule
 from r3rec.data.settings import Settings
-from r3rec.signals.arrays import Floats
 from r3rec.signals.behaviour import CoOccurrence
 from r3rec.signals.lookalikes import Lookalikes
 from r3rec.stores import folder as folders
@@ -49,11 +48,16 @@ class Derived:
     models: Models
 
     def snapshot(
-        self, settings: Settings, rule: PolarityRule, dense: DenseView, generation: str = ""
+        self,
+        settings: Settings,
+        rule: PolarityRule,
+        dense: DenseView | None = None,
+        generation: str = "",
     ) -> Snapshot:
+        """With no `dense` view, the sketches are searched exactly."""
         catalogue = Catalogue(self.items, Encoder(settings.encoder))
         log = EventLog(self.histories, self.items.ids)
-        memory = UserMemory(self.sketches, dense)
+        memory = UserMemory(self.sketches, dense or ExactView(self.sketches.vectors))
         return Snapshot(
             settings,
             rule,
@@ -84,8 +88,9 @@ def write_generation(
     frozen: Sequence[FrozenRecord],
     fit: Fit,
     chroma_url: str | None,
+    publish: Callable[[str], None],
 ) -> None:
-    """The caller holds the folder's lock."""
+    """`publish` is given the generation's name, once it is whole and on the disk."""
     with folders.drafting(folder) as path:
         events, items = truth.dataset.events.iter_rows(), truth.dataset.items.iter_rows(named=True)
         Database.create(path / DATABASE, events, items, truth.rule, truth.ledger, frozen)  # type: ignore[arg-type]
@@ -107,7 +112,8 @@ def write_generation(
             fit=fit,
             checksums={file.relative_to(path).as_posix(): checksum(file) for file in sorted(fixed)},
         )
-        folders.publish(folder, manifest)
+        folders.seal(folder, manifest)
+        publish(path.name)
     if chroma_url:
         drop_collections(chroma_url, f"{family}.", keep=collection)
 
@@ -119,16 +125,16 @@ def open_generation(
     manifest.verify(folder)
     derived = parts.load(Derived, path / "derived")
     place = server_of(manifest, chroma_url) or path / "chroma"
-    dense = _dense_view(place, manifest.collection, derived.sketches.vectors)
+    dense = _dense_view(place, manifest.collection, len(derived.sketches.vectors))
     return derived.snapshot(manifest.settings, rule, dense, manifest.generation)
 
 
-def _dense_view(place: Path | str, collection: str, vectors: Floats) -> DenseView:
+def _dense_view(place: Path | str, collection: str, size: int) -> DenseView | None:
     try:
         chroma = ChromaView(place, collection)
     except UnwritableError:
-        return ExactView(vectors)
-    if chroma.size != len(vectors):
+        return None
+    if chroma.size != size:
         raise StoreError(f"The user memory at {place} is incomplete. `r3rec refit` restores it.")
     return chroma
 

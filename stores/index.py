@@ -64,6 +64,12 @@ class Index:
             with closing(Database(path)) as database:
                 yield database
 
+    @contextmanager
+    def rewriting(self) -> Iterator[None]:
+        self.manifest()
+        with folders.rewriting(self.folder):
+            yield
+
     def frozen_slates(self) -> list[FrozenSlate]:
         with self._lock:
             removed = self.snapshot().catalogue.removed

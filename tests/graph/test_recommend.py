@@ -272,3 +272,21 @@ def test_only_a_likeness_that_is_rare_in_the_catalogue_is_called_one(recommender
         if "resembles" in item["rationale"]
     ]
     assert min(claimed) > usual > 0.4
+
+
+@pytest.mark.parametrize(
+    ("node", "update", "named"),
+    [
+        ("intent", {"intent": {"Garden": 1}}, "'intent' must write 'intents'"),
+        ("intent", {"intents": ["Garden"]}, "at intents"),
+        ("intent", {"intents": {"Garden": "high"}}, "at intents.Garden"),
+        ("polarity", {"polarity": {"short": {"liked": ["tea"]}}}, "at polarity.short.liked"),
+        ("similar_users", {"neighbours": [{"sketch": "Likes tea."}]}, "at neighbours.0"),
+        ("candidates", {"slate": [{"item_id": "p1"}]}, "at slate.0"),
+        ("candidates", {"slate": ["ghost"]}, "no item 'ghost'"),
+    ],
+)
+def test_a_replaced_node_that_writes_the_wrong_shape_is_told_so(recommender, node, update, named):
+    graph = recommender.graph_builder({node: lambda _: update}).compile()
+    with pytest.raises(InputError, match=named):
+        graph.invoke({"user_id": "u1"})

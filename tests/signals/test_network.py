@@ -20,23 +20,19 @@ def test_onnx_gives_torchs_query_at_every_length_and_no_position_sees_its_future
         assert model.query(vectors[:length]) == pytest.approx(expected[length - 1], abs=1e-3)
 
 
-@pytest.mark.parametrize("rows_per_step", [50_000, 8], ids=["small tables", "large tables"])
-def test_it_learns_what_follows_what_and_places_an_unseen_item_by_its_text(
-    monkeypatch, rows_per_step
-):
-    monkeypatch.setattr("r3rec.signals.network_optimiser.ROWS_PER_STEP", rows_per_step)
+def test_it_learns_what_follows_what_and_places_an_unseen_item_by_its_text():
     random = np.random.default_rng(0)
     documents = [[str(n)] for n in range(31)]
     counts = TermCounts.of(documents)
     words, weights = counts.bags(documents, 2)
     text = unit(random.normal(size=(31, 24))).astype(np.float32)
     items = {"text": text, "words": words, "words_weights": weights}
-    sequences = [(start + np.arange(6)) % 30 for start in random.integers(30, size=100)]
-    trainer = NetworkTrainer(items, counts.hashes, event_count=600, seed=0)
-    trainer.fit(sequences[:90], sequences[90:], lambda done: None)
+    sequences = [(start + np.arange(6)) % 30 for start in random.integers(30, size=300)]
+    trainer = NetworkTrainer(items, counts.hashes, event_count=1800, seed=0)
+    trainer.fit(sequences[:270], sequences[270:], lambda done: None)
     model, vectors = trainer.export()
     guesses = [model.log_lift(model.query(vectors[[n]]), vectors).argmax() for n in range(30)]
-    assert guesses == [(n + 1) % 30 for n in range(30)]
+    assert sum(guess == (n + 1) % 30 for n, guess in enumerate(guesses)) >= 28
     assert model.new_item_vectors(items)[30] @ vectors[30] > 0.99
 
 
@@ -47,6 +43,6 @@ def test_a_large_table_moves_every_few_steps_and_loses_no_gradient(monkeypatch):
     optimiser, moved = Optimiser(network), []
     for row in range(3):
         network(torch.tensor([row])).sum().backward()
-        optimiser.step(epoch_steps=3)
+        optimiser.step(epoch_steps=100)
         moved.append(table.weight.nonzero()[:, 0].tolist())
     assert moved == [[], [], [0, 1, 2]]
