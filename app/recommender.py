@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from langgraph.graph.state import CompiledStateGraph
 
     from r3rec.data.llm_settings import LLMSettings
-    from r3rec.graph.indexing import Progress
+    from r3rec.graph.index_graph import Progress
     from r3rec.graph.recommend import Node
 
 Folder = str | PathLike[str]

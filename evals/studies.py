@@ -1,6 +1,6 @@
 """The paper's ablation (Fig. 3) and sweeps (Fig. 4). The judges are refitted for each variant."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypedDict, get_args
 
@@ -15,8 +15,8 @@ from r3rec.evals.summary import compare, measure
 from r3rec.evals.tables import Table, difference_cell, estimate_cell
 from r3rec.evals.trials import Trial
 from r3rec.graph import index_steps as steps
+from r3rec.graph.index_graph import Progress, run_steps
 from r3rec.graph.index_steps import Build, Step
-from r3rec.graph.indexing import Progress
 from r3rec.nodes.context import Context
 from r3rec.signals.metrics import Ranks
 from r3rec.stores.generation import Truth
@@ -64,7 +64,7 @@ def run_study(
 ) -> Findings:
     """The network reads none of the settings that are studied, so it is trained once."""
     shared: Build = {"truth": Truth(dataset, settings, PolarityRule(), Ledger())}
-    _apply(shared, (steps.keyphrases, steps.histories, steps.network), "network", progress)
+    shared = _after(shared, (steps.keyphrases, steps.histories, steps.network), "network", progress)
     shared["earlier"] = shared["items"]
     changed = {label: Settings(**settings.model_dump() | own) for label, own in variants.items()}
     distinct = {DEFAULT: settings} | {k: own for k, own in changed.items() if own != settings}
@@ -114,17 +114,16 @@ def _ranks(
 ) -> dict[str, Ranks]:
     truth = Truth(shared["truth"].dataset, settings, PolarityRule(), Ledger())
     build: Build = {**shared, "truth": truth}
-    _apply(build, (steps.keyphrases, steps.judge, steps.sketches), label, progress)
+    build = _after(build, (steps.keyphrases, steps.judge, steps.sketches), label, progress)
     derived = build["derived"]
     snapshot = derived.snapshot(settings, truth.rule)
     contexts = Context(snapshot), Context(snapshot.paper_only())
     return {j: score_trials(trials, own).ranks for j, own in zip(JUDGES, contexts, strict=True)}
 
 
-def _apply(build: Build, sequence: Sequence[Step], label: str, progress: Progress) -> None:
-    def reporter(number: int) -> Callable[[float], None]:
-        return lambda done: progress(label, (number + done) / len(sequence))
-
-    for number, step in enumerate(sequence):
-        build.update(step(build, reporter(number)))
-    progress(label, 1)
+def _after(start: Build, sequence: Sequence[Step], label: str, progress: Progress) -> Build:
+    """The steps share one progress bar, under `label`."""
+    table = {step.__name__: step for step in sequence}
+    return run_steps(
+        table, start, lambda name, done: progress(label, ([*table].index(name) + done) / len(table))
+    )

@@ -1,22 +1,19 @@
-"""The index graph, and the three writes that run it: build, refit and forget."""
+"""The three writes that run the index graph: build, refit and forget."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from datetime import UTC, datetime
-from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 import polars as pl
-from langgraph.graph import END, START, StateGraph
-from threadpoolctl import threadpool_limits
 
 from r3rec.data.dataset import EVENT_SCHEMA, ITEM_SCHEMA, Dataset
 from r3rec.data.errors import StoreError
 from r3rec.data.polarity import PolarityRule
 from r3rec.data.settings import Settings
 from r3rec.graph import index_steps as steps
+from r3rec.graph.index_graph import Progress, run_steps
 from r3rec.graph.index_steps import Build, Step
 from r3rec.stores import folder as folders
 from r3rec.stores.database import Database
@@ -30,9 +27,6 @@ from r3rec.stores.item_table import ItemTable
 from r3rec.stores.ledger import Ledger, erasure_key
 from r3rec.stores.manifest import Fit
 from r3rec.stores.profiler import Report, Tagger
-
-Progress = Callable[[str, float], None]
-"""Told a step's name, and how much of it is done."""
 
 TRAINING: dict[str, Step] = {"network": steps.network, "judge": steps.judge}
 
@@ -107,29 +101,6 @@ def forget_users(index: Index, typed_ids: Sequence[str], progress: Progress | No
     return len(keys)
 
 
-def index_graph(table: dict[str, Step], progress: Progress | None) -> Any:
-    def node(name: str) -> Any:
-        def report(done: float) -> None:
-            if progress:
-                progress(name, done)
-
-        def run(build: Build) -> Build:
-            report(0)
-            update = table[name](build, report)
-            report(1)
-            return update
-
-        return run
-
-    graph = StateGraph(Build)
-    for name in table:
-        graph.add_node(name, node(name))
-    for before, after in pairwise([START, *table, END]):
-        graph.add_edge(before, after)
-    # The state holds the whole log, which must reach no checkpointer of a calling graph.
-    return graph.compile(checkpointer=False, name="r3rec-index")
-
-
 def _run(
     index: Index,
     start: Build,
@@ -139,8 +110,6 @@ def _run(
     fit: Fit | None = None,
 ) -> None:
     """With no `handover`, the caller keeps other writers out all along."""
-    from langsmith import tracing_context
-
     server = server_of(index.manifest(), index.chroma_url) if handover else index.chroma_url
 
     def memory(build: Build, report: Report) -> Build:
@@ -158,10 +127,7 @@ def _run(
 
     reading = {"keyphrases": steps.keyphrases, "histories": steps.histories}
     table = {**reading, **training, "sketches": steps.sketches, "memory": memory}
-    # No tracer that the environment switches on may see the log. BLAS threads spin while they
-    # wait, so they gain little on an idle machine and lose much on a busy one.
-    with tracing_context(enabled=False), threadpool_limits(1, "blas"):
-        index_graph(table, progress).invoke(start)
+    run_steps(table, start, progress)
 
 
 def _stored_truth(index: Index, database: Database) -> Truth:

@@ -16,7 +16,7 @@ from rectools import Columns
 from rectools.dataset import Dataset
 from rectools.models import SASRecModel
 
-CALLS = 200
+CALLS = 500
 WARM_UP = 10
 TOP = 10
 
@@ -71,7 +71,7 @@ def check_agreement(model: SASRecModel, splits: Splits, history: list[str]) -> N
 
 def latency(calls: list[Callable[[], Any]]) -> dict[str, float]:
     times = [1000 * seconds(call) for call in calls[: WARM_UP + CALLS]][WARM_UP:]
-    return {"median": float(np.median(times)), "p95": float(np.percentile(times, 95))}
+    return {"median": float(np.median(times)), "p99": float(np.percentile(times, 99))}
 
 
 def seconds(call: Callable[[], Any]) -> float:

@@ -8,6 +8,7 @@ Run it on an idle machine. It writes reports/speed.json as it goes, and prints a
 import argparse
 import json
 import resource
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -26,8 +27,6 @@ from r3rec import Recommender
 from r3rec.evals.tables import Table, print_table
 
 HERE = Path(__file__).parent
-EVALUATED = ("sample", "ml-latest-small")
-"""`evaluate` is a build and a batch, so the large sets do not repeat it."""
 
 
 def timed_build(events: Path, items: Path, index: Path) -> Figures:
@@ -61,11 +60,11 @@ def measure(name: str, data: Path) -> Iterator[Figures]:
         with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
             yield fresh.submit(timed_build, events, items, index).result()
         yield json_from(sys.executable, HERE / "speed_serving.py", index)
-        if name in EVALUATED:
-            files = "--events", events, "--items", items, "--out", scratch
-            command = [sys.executable, "-m", "r3rec", "evaluate", *files]
-            run = partial(subprocess.run, command, check=True, capture_output=True)
-            yield {"evaluate (s)": seconds(run)}
+        shutil.rmtree(index)
+        files = "--events", events, "--items", items, "--out", scratch
+        command = [sys.executable, "-m", "r3rec", "evaluate", *files]
+        run = partial(subprocess.run, command, check=True, capture_output=True)
+        yield {"evaluate (s)": seconds(run)}
 
 
 def measure_peer(folder: Path) -> Figures:
