@@ -9,7 +9,7 @@ from numba import njit
 from r3rec.signals.arrays import Floats, Ints, Mask, dots, unit
 
 SEARCHED_ITEMS = 24_000
-CELL_SIZE = 400
+CELL_SIZE = 120
 
 
 @dataclass(frozen=True)

@@ -65,15 +65,23 @@ def _walk(
     values: Floats,
     signals: Floats,
 ) -> Floats:
+    """All rows go down a tree together, so that no step waits for the one before it."""
     credit = np.zeros(signals.shape)
+    rows, nodes = np.empty(len(signals), np.uint32), np.empty(len(signals), np.uint32)
     for root in roots:
-        for row in range(len(signals)):
-            node = root
-            while splits[node] >= 0:
-                signal = splits[node]
-                child = first_children[node] + (signals[row, signal] > thresholds[node])
+        walking = len(signals) if splits[root] >= 0 else 0
+        for row in range(walking):
+            rows[row], nodes[row] = row, root
+        while walking:
+            kept = 0
+            for place in range(walking):
+                row, node = rows[place], nodes[place]
+                signal = np.uint32(splits[node])
+                child = np.uint32(first_children[node] + (signals[row, signal] > thresholds[node]))
                 credit[row, signal] += values[child] - values[node]
-                node = child
+                rows[kept], nodes[kept] = row, child
+                kept += splits[child] >= 0
+            walking = kept
     return credit
 
 
