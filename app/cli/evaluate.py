@@ -2,20 +2,17 @@
 
 from enum import StrEnum
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from r3rec.cli import read_options as reading
-from r3rec.cli.options import ItemFiles, SettingPairs, settings_from
+from r3rec.cli.options import Benchmark, ItemFiles, Out, SettingPairs, check_writable, settings_from
 
 if TYPE_CHECKING:
     from r3rec.evals.assessment import Report
 
-Name = StrEnum("Name", {"ml_1m": "ml-1m", "games": "games", "bundle": "bundle"})
 Split = StrEnum("Split", ["validation", "test"])
-Out = Annotated[Path, typer.Option(metavar="DIR", help="Where the JSON and the HTML report go.")]
 
 
 def _floor(k: int) -> Any:
@@ -53,7 +50,7 @@ def evaluate(
 
 
 def benchmark(
-    name: Annotated[Name, typer.Argument(help="One of the paper's data sets.")],
+    name: Annotated[Benchmark, typer.Argument(help="One of the paper's data sets.")],
     data: Annotated[Path, typer.Option(metavar="DIR", help="Holds po4isr/ and ml-1m/.")],
     split: Annotated[Split, typer.Option(help="Choose settings on validation only.")] = Split.test,
     index: Annotated[
@@ -80,17 +77,6 @@ def benchmark(
         report = run_benchmark(loaded, split.value, settings, index, peer, progress)
     _publish(report, out, f"{name.value}-{split.value}")
     _gate(report, {"HR@1": min_hr1, "HR@5": min_hr5, "HR@10": min_hr10})
-
-
-def check_writable(folder: Path) -> None:
-    """Before the build, which may take minutes."""
-    from r3rec.data.errors import InputError
-
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise InputError(f"Cannot write the report in {folder}: {error.strerror}.") from error
 
 
 def _publish(report: "Report", folder: Path, name: str) -> None:

@@ -140,5 +140,6 @@ def info(index: IndexFolder, as_json: AsJson = False) -> None:
         return
     settings = held.pop("settings")
     for name, value in {**held, **settings}.items():
-        shown = ", ".join(map(str, value)) or "none" if isinstance(value, list) else value
+        shown = ", ".join(map(str, value)) if isinstance(value, list) else value
+        shown = "none" if shown in ("", None) else shown
         print(plain(f"{name:<18}{shown}"))

@@ -1,6 +1,8 @@
 """Options that several commands share."""
 
+from enum import StrEnum
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -23,6 +25,19 @@ SettingPairs = Annotated[
     typer.Option("--set", metavar="NAME=VALUE", help="A setting, such as history_limit=50."),
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else.")]
+Out = Annotated[Path, typer.Option(metavar="DIR", help="Where the JSON and the HTML report go.")]
+Benchmark = StrEnum("Benchmark", {"ml_1m": "ml-1m", "games": "games", "bundle": "bundle"})
+
+
+def check_writable(folder: Path) -> None:
+    """Before the build, which may take minutes."""
+    from r3rec.data.errors import InputError
+
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"Cannot write the report in {folder}: {error.strerror}.") from error
 
 
 def settings_from(pairs: list[str] | None) -> "Settings":

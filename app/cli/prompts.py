@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,9 +10,8 @@ import typer
 
 from r3rec.cli import llm_options as o
 from r3rec.cli.eval_folder import eval_folder
-from r3rec.cli.evaluate import check_writable
 from r3rec.cli.llm_progress import announce_calls, slates_progress
-from r3rec.cli.options import AsJson
+from r3rec.cli.options import AsJson, Benchmark, check_writable
 
 if TYPE_CHECKING:
     from r3rec.data.case import Case, FrozenSlate
@@ -23,7 +21,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Look at the LLM's prompts, and find out whether an edit helped.")
 
-Benchmark = StrEnum("Benchmark", {"ml_1m": "ml-1m", "games": "games", "bundle": "bundle"})
 IndexFolder = Annotated[
     Path | None, typer.Option(metavar="DIR", envvar="R3REC_INDEX", help="The index's folder.")
 ]

@@ -5,8 +5,15 @@ from typing import Annotated
 
 import typer
 
-from r3rec.cli.evaluate import Name, Out, check_writable
-from r3rec.cli.options import EventFiles, ItemFiles, SettingPairs, settings_from
+from r3rec.cli.options import (
+    Benchmark,
+    EventFiles,
+    ItemFiles,
+    Out,
+    SettingPairs,
+    check_writable,
+    settings_from,
+)
 from r3rec.data.errors import InputError
 
 WHICH = (
@@ -17,7 +24,7 @@ WHICH = (
 
 def study(
     which: Annotated[str, typer.Argument(help=WHICH)],
-    benchmark: Annotated[Name | None, typer.Option(help="Use its validation slates.")] = None,
+    benchmark: Annotated[Benchmark | None, typer.Option(help="Use its validation slates.")] = None,
     data: Annotated[Path | None, typer.Option(metavar="DIR", help="The benchmark's files.")] = None,
     events: EventFiles = None,
     items: ItemFiles = None,
