@@ -278,6 +278,7 @@ def test_an_index_without_ratings_takes_its_scale_from_the_first_rated_file(tmp_
         ]
 
     recommender = Recommender.build(items=tiny_items(), index=tmp_path / "index")
+    assert recommender.info()["rating_scale"] is None
     with pytest.raises(InputError, match="--rating-scale"):
         recommender.add(rated(1))
     recommender.add(rated(0, 1))
