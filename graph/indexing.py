@@ -64,10 +64,8 @@ def build_index(
 def refit_index(index: Index, progress: Progress | None = None) -> None:
     with index.rewriting():
         with index.writing() as database:
-            truth, handover = (
-                _stored_truth(index, database),
-                Handover(index, database.last_change()),
-            )
+            truth = _stored_truth(index, database)
+            handover = Handover(index, database.last_change())
         start: Build = {"truth": truth, "earlier": _reusable(index, truth.settings)}
         _run(index, start, TRAINING, progress, handover)
 
