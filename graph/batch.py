@@ -7,12 +7,11 @@ from r3rec.data.case import Case
 from r3rec.data.errors import InputError
 from r3rec.data.result import Failure, Result
 from r3rec.graph.stages import STAGES
-from r3rec.nodes.context import Context
+from r3rec.nodes.context import CHUNK, Context
 from r3rec.nodes.judge import as_cases
 from r3rec.nodes.state import State
 from r3rec.stores.snapshot import GUEST_CATALOGUES
 
-CHUNK = 64
 LLM_CHUNK = 512
 """Larger, so that the LLM's calls are seldom left waiting for the slowest one."""
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from r3rec.graph.batch import CHUNK, run_stages
-from r3rec.nodes.context import Context
+from r3rec.graph.batch import run_stages
+from r3rec.nodes.context import CHUNK, Context
 from r3rec.nodes.evidence_table import signal_matrix
 from r3rec.nodes.judge import as_cases
 from r3rec.nodes.resolve import resolved

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from r3rec.nodes.llm.judge import LLMJudge
     from r3rec.nodes.taste import Taste
 
+CHUNK = 64
+"""How many requests a batch has under way at once."""
+
 
 @dataclass(frozen=True)
 class Context:

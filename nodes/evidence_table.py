@@ -14,7 +14,6 @@ Closest = dict[str, list[str]]
 """For each kind of likeness and each candidate, the closest item of the history."""
 
 _in_order = itemgetter(*SIGNALS)
-_BLANK = dict.fromkeys(SIGNALS, 0.0)
 
 
 class EvidenceTable(Mapping[str, CandidateEvidence]):
@@ -27,8 +26,7 @@ class EvidenceTable(Mapping[str, CandidateEvidence]):
 
     def __getitem__(self, item_id: str) -> CandidateEvidence:
         place = self._places[item_id]
-        signals = _BLANK.copy()  # already of full size, which halves the time to fill it
-        signals.update(zip(SIGNALS, self.signals[place].tolist(), strict=True))
+        signals = dict(zip(SIGNALS, self.signals[place].tolist(), strict=True))
         closest = {kind: anchors[place] for kind, anchors in self._closest.items()}
         return {"signals": signals, "closest": closest}
 

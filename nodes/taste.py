@@ -6,16 +6,13 @@ from dataclasses import dataclass
 import xxhash
 
 from r3rec.data.case import Weights
-from r3rec.nodes.context import Context
+from r3rec.nodes.context import CHUNK, Context
 from r3rec.nodes.intent import intent_edits
 from r3rec.nodes.state import State, horizons, timeline
 from r3rec.signals.adapter import interest_vectors
 from r3rec.signals.arrays import Floats
 from r3rec.signals.sequence import WINDOW
 from r3rec.signals.timeline import split_by_polarity
-
-KEPT = 64
-"""As many as a batch has under way."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +34,7 @@ def taste_of(state: State, context: Context) -> Taste:
     key = xxhash.xxh3_128_digest(pickle.dumps(words))
     if (taste := context.tastes.get(key)) is None:
         taste = context.tastes[key] = _derive(state, context)
-        if len(context.tastes) > KEPT:
+        if len(context.tastes) > CHUNK:
             context.tastes.popitem(last=False)
     return taste
 

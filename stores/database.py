@@ -157,22 +157,22 @@ class Database:
             ((*event, event[-1], erasure_key(event)) for event in events),
         )
 
-    def put_item(self, item: Item, profile: ItemTable, change: int) -> None:
+    def put_items(self, items: Sequence[Item], profiles: Sequence[ItemTable], change: int) -> None:
         """A removed item stays removed."""
-        self._db.run(
+        self._db.run_for_each(
             "INSERT INTO items (item_id, item, profile, change) VALUES (?, ?, ?, ?)"
             " ON CONFLICT (item_id) DO UPDATE"
             " SET item = excluded.item, profile = excluded.profile, change = excluded.change",
-            item["item_id"],
-            json.dumps(item),
-            parts.to_bytes(profile),
-            change,
+            (
+                (item["item_id"], json.dumps(item), parts.to_bytes(profile), change)
+                for item, profile in zip(items, profiles, strict=True)
+            ),
         )
 
-    def renew_events(self, item_id: str, change: int) -> None:
-        """Hand readers an item's events from before the generation, as if they were added now."""
+    def renew_events(self, item_ids: Iterable[str], change: int) -> None:
+        """Hand readers these items' events from before the generation, as if added now."""
         query = "UPDATE events SET change = ? WHERE item_id = ? AND change = 0"
-        self._db.run(query, change, item_id)
+        self._db.run_for_each(query, ((change, item_id) for item_id in item_ids))
 
     def set_removed(self, item_ids: Iterable[str], removed: bool, change: int) -> None:
         query = "UPDATE items SET removed = ?, change = ? WHERE item_id = ?"

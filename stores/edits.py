@@ -36,8 +36,7 @@ def add(index: Index, reading: "Reading") -> Added:
         ]
         with database.transaction():
             change = database.last_change() + 1
-            for item, profile in zip(items, profiles, strict=True):
-                database.put_item(item, profile, change)
+            database.put_items(items, profiles, change)
             database.put_rule(reading.rule)
             stored = database.put_events(events, change) if events else 0  # type: ignore[arg-type]
     notes = list(reading.notes)
@@ -91,9 +90,8 @@ def restore(index: Index, typed_ids: Sequence[str]) -> None:
         profiles = snapshot.describe(items)
         with database.transaction():
             change = database.last_change() + 1
-            for item, profile in zip(items, profiles, strict=True):
-                database.put_item(item, profile, change)
-                database.renew_events(item["item_id"], change)
+            database.put_items(items, profiles, change)
+            database.renew_events((item["item_id"] for item in items), change)
             database.set_removed(item_ids, False, change)
 
 

@@ -41,7 +41,7 @@ class Encoder:
 
 
 def _of_equal_length(model: Any, texts: Sequence[str]) -> Iterator[tuple[int, list[int]]]:
-    """Chunks of rows with one count of tokens. Padding would add half again to short texts."""
+    """Chunks of rows with one count of tokens. Padding is much of the work on short texts."""
     groups = defaultdict(list)
     for start in range(0, len(texts), CHUNK):
         chunk = list(texts[start : start + CHUNK])

@@ -36,10 +36,8 @@ class Handover:
         # The draft left out the items that were removed when it began, and their events.
         restored = ids.intersection(new.removed()) - removed
         unknown = [i for i in items if i["item_id"] in restored or i != new.item(i["item_id"])]
-        for item, profile in zip(unknown, draft.describe(unknown), strict=True):
-            new.put_item(item, profile, change=1)
-        for item_id in restored:
-            new.renew_events(item_id, change=1)
+        new.put_items(unknown, draft.describe(unknown), change=1)
+        new.renew_events(restored, change=1)
         new.set_removed(restored, False, change=1)
         new.set_removed(ids & removed, True, change=1)
 

@@ -27,7 +27,7 @@ class Connection:
         self._db.close()
 
     def run(self, query: str, *values: object) -> list[Any]:
-        try:  # a context manager would double the cost, and each request comes through here
+        try:  # no context manager, since each request comes through here
             return self._db.execute(query, values).fetchall()
         except sqlite3.Error as error:
             raise self._error(error) from error
