@@ -16,7 +16,7 @@ from r3rec.graph.batch import run_batch, run_one
 from r3rec.graph.stages import STAGES
 from r3rec.nodes.context import Context
 from r3rec.stores import edits
-from r3rec.stores.folder import check_target
+from r3rec.stores.disk.folder import check_target
 from r3rec.stores.index import Index
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from langgraph.graph.state import CompiledStateGraph
 
     from r3rec.data.llm_settings import LLMSettings
-    from r3rec.graph.index_graph import Progress
+    from r3rec.graph.index.graph import Progress
     from r3rec.graph.recommend import Node
 
 Folder = str | PathLike[str]
@@ -73,7 +73,7 @@ class Recommender:
         for note in read.notes:
             log.info("%s", note)
 
-        from r3rec.graph.indexing import build_index
+        from r3rec.graph.index.writes import build_index
 
         tagger = None
         if tags:
@@ -142,13 +142,13 @@ class Recommender:
 
     def forget(self, user_ids: Ids, *, progress: "Progress | None" = None) -> int:
         """Erase users from every file of the index. Returns how many events went."""
-        from r3rec.graph.indexing import forget_users
+        from r3rec.graph.index.writes import forget_users
 
         return forget_users(self.index, _listed(user_ids), progress)
 
     def refit(self, *, progress: "Progress | None" = None) -> None:
         """Train the models again on all stored events."""
-        from r3rec.graph.indexing import refit_index
+        from r3rec.graph.index.writes import refit_index
 
         refit_index(self.index, progress)
 

@@ -8,8 +8,8 @@ from scipy import sparse
 
 from r3rec.data.dataset import Dataset
 from r3rec.evals.trials import CATALOGUE_DEPTH, Trial, View
-from r3rec.signals.arrays import Floats
 from r3rec.signals.metrics import Ranks, target_place
+from r3rec.signals.numeric.arrays import Floats
 
 Baseline = Callable[[list[int]], np.ndarray]
 """From the catalogue rows of a history's liked items, oldest first, to a score for every item."""

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, TypedDict, get_args
 
 from r3rec.data.dataset import Dataset
-from r3rec.data.polarity import PolarityRule
+from r3rec.data.feedback import PolarityRule
 from r3rec.data.settings import Module, Settings
 from r3rec.evals.pages import write_page
 from r3rec.evals.plots import bar_plot
@@ -14,13 +14,13 @@ from r3rec.evals.significance import Difference, Estimate
 from r3rec.evals.summary import compare, measure
 from r3rec.evals.tables import Table, difference_cell, estimate_cell
 from r3rec.evals.trials import Trial
-from r3rec.graph import index_steps as steps
-from r3rec.graph.index_graph import Progress, run_steps
-from r3rec.graph.index_steps import Build, Step
+from r3rec.graph.index import steps
+from r3rec.graph.index.graph import Progress, run_steps
+from r3rec.graph.index.steps import Build, Step
 from r3rec.nodes.context import Context
 from r3rec.signals.metrics import Ranks
-from r3rec.stores.generation import Truth
-from r3rec.stores.ledger import Ledger
+from r3rec.stores.disk.generation import Truth
+from r3rec.stores.disk.tombstones import Ledger
 
 Variants = dict[str, dict[str, Any]]
 """The settings that each variant changes, by its label."""

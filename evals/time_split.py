@@ -10,7 +10,7 @@ from r3rec.data.dataset import Dataset
 from r3rec.data.errors import InputError
 from r3rec.data.request import Event
 from r3rec.evals.trials import Trial
-from r3rec.signals.arrays import turns
+from r3rec.signals.numeric.arrays import turns
 
 TEST_SHARE = 0.2
 MAX_TRIALS = 2000

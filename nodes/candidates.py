@@ -8,9 +8,9 @@ from r3rec.data.request import DEFAULT_K, Request
 from r3rec.nodes.context import Context, for_each
 from r3rec.nodes.state import State
 from r3rec.nodes.taste import taste_of
-from r3rec.signals.affinity import recency_weights
-from r3rec.signals.arrays import Floats, Mask, top, unit
-from r3rec.stores.catalogue import Catalogue
+from r3rec.signals.items.affinity import recency_weights
+from r3rec.signals.numeric.arrays import Floats, Mask, top, unit
+from r3rec.stores.items.catalogue import Catalogue
 
 RECENT_ITEMS = 10
 Source = tuple[Floats, int, float]

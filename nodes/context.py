@@ -8,7 +8,7 @@ from functools import wraps
 from typing import TYPE_CHECKING
 
 from r3rec.nodes.state import State
-from r3rec.stores.catalogue import Catalogue
+from r3rec.stores.items.catalogue import Catalogue
 from r3rec.stores.snapshot import Snapshot
 
 if TYPE_CHECKING:

@@ -10,11 +10,17 @@ from r3rec.nodes.evidence_table import Closest, EvidenceTable
 from r3rec.nodes.intent import shares
 from r3rec.nodes.state import State, keywords
 from r3rec.nodes.taste import Taste, taste_of
-from r3rec.signals.affinity import AFFINITY_SIGNALS, KINDS, affinity, resemblance, similarities
-from r3rec.signals.arrays import Columns, Floats, dots, unit
-from r3rec.signals.behaviour import eras, shared_people
-from r3rec.signals.coverage import coverage
-from r3rec.signals.signal_table import SIGNALS
+from r3rec.signals.items.affinity import (
+    AFFINITY_SIGNALS,
+    KINDS,
+    affinity,
+    resemblance,
+    similarities,
+)
+from r3rec.signals.items.behaviour import eras, shared_people
+from r3rec.signals.numeric.arrays import Columns, Floats, dots, unit
+from r3rec.signals.paper.coverage import coverage
+from r3rec.signals.ranking.signal_table import SIGNALS
 
 Signals = dict[str, Any]
 """For each signal, a value for each candidate, or one for all."""

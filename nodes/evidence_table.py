@@ -6,9 +6,9 @@ from operator import itemgetter
 import numpy as np
 
 from r3rec.nodes.state import CandidateEvidence, State
-from r3rec.signals.arrays import Floats
-from r3rec.signals.signal_table import SIGNALS
-from r3rec.stores.item_table import positions
+from r3rec.signals.numeric.arrays import Floats
+from r3rec.signals.ranking.signal_table import SIGNALS
+from r3rec.stores.items.item_table import positions
 
 Closest = dict[str, list[str]]
 """For each kind of likeness and each candidate, the closest item of the history."""

@@ -3,8 +3,8 @@
 from r3rec.data.case import Weights
 from r3rec.nodes.context import Context, for_each
 from r3rec.nodes.state import State, timeline
-from r3rec.signals.intent import top_intents
-from r3rec.signals.timeline import aged
+from r3rec.signals.paper.intent import top_intents
+from r3rec.signals.paper.timeline import aged
 
 
 @for_each

@@ -7,7 +7,7 @@ from r3rec.data.case import SLATE_SIZE, Case
 from r3rec.data.request import DEFAULT_K
 from r3rec.data.result import Result
 from r3rec.nodes.context import Context
-from r3rec.nodes.local_judge import rank_locally
+from r3rec.nodes.local.judge import rank_locally
 from r3rec.nodes.state import State, horizons
 
 

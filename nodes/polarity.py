@@ -2,8 +2,8 @@
 
 from r3rec.nodes.context import Context, for_each
 from r3rec.nodes.state import State, timeline
-from r3rec.signals.polarity import mine_polarity
-from r3rec.signals.timeline import aged
+from r3rec.signals.paper.polarity import mine_polarity
+from r3rec.signals.paper.timeline import aged
 
 
 @for_each

@@ -9,8 +9,8 @@ from r3rec.data.text import clean_categories, clean_text
 from r3rec.data.times import parse_time
 from r3rec.nodes.context import Context, for_each
 from r3rec.nodes.state import State
-from r3rec.signals.timeline import Past, in_time_order
-from r3rec.stores.catalogue import Catalogue
+from r3rec.signals.paper.timeline import Past, in_time_order
+from r3rec.stores.items.catalogue import Catalogue
 from r3rec.stores.snapshot import Snapshot
 
 NAMED_IDS = 10

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from r3rec.nodes.context import Context
 from r3rec.nodes.state import Neighbour, State, horizons
 from r3rec.nodes.taste import taste_of
-from r3rec.signals.arrays import unit
-from r3rec.signals.neighbours import Sketch
-from r3rec.stores.memory import Match, Query
+from r3rec.signals.numeric.arrays import unit
+from r3rec.signals.paper.neighbours import Sketch
+from r3rec.stores.users.memory import Match, Query
 
 
 def similar_users(states: Sequence[State], context: Context) -> list[State]:

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 from r3rec.data.case import Keywords, Polarity, Weights
 from r3rec.data.request import Item, Request
 from r3rec.data.result import JudgeName, Recommendation, Usage
-from r3rec.signals.timeline import Past
+from r3rec.signals.paper.timeline import Past
 
 
 class PastEvent(TypedDict):

@@ -9,10 +9,10 @@ from r3rec.data.case import Weights
 from r3rec.nodes.context import CHUNK, Context
 from r3rec.nodes.intent import intent_edits
 from r3rec.nodes.state import State, horizons, timeline
-from r3rec.signals.adapter import interest_vectors
-from r3rec.signals.arrays import Floats
-from r3rec.signals.sequence import WINDOW
-from r3rec.signals.timeline import split_by_polarity
+from r3rec.signals.numeric.arrays import Floats
+from r3rec.signals.paper.adapter import interest_vectors
+from r3rec.signals.paper.timeline import split_by_polarity
+from r3rec.signals.sequence.model import WINDOW
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,8 @@ from r3rec.evals.po4isr import load_benchmark
 from r3rec.evals.significance import paired_test
 from r3rec.graph.batch import run_stages
 from r3rec.nodes.resolve import resolve
-from r3rec.signals.neighbours import Sketch
-from r3rec.stores.dense import ChromaView, ExactView
+from r3rec.signals.paper.neighbours import Sketch
+from r3rec.stores.users.dense import ChromaView, ExactView
 
 NEAREST = 10
 

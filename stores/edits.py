@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from r3rec.data.errors import InputError
 from r3rec.data.request import Item
-from r3rec.stores.database import Database
+from r3rec.stores.disk.database import Database
 from r3rec.stores.index import Index
 from r3rec.stores.snapshot import Snapshot
 

@@ -4,11 +4,11 @@ from collections.abc import Set
 from contextlib import closing
 from dataclasses import dataclass
 
-from r3rec.stores import folder as folders
-from r3rec.stores.database import Database
-from r3rec.stores.generation import DATABASE
+from r3rec.stores.disk import folder as folders
+from r3rec.stores.disk.database import Database
+from r3rec.stores.disk.generation import DATABASE
+from r3rec.stores.disk.tombstones import erasure_key
 from r3rec.stores.index import Index
-from r3rec.stores.ledger import erasure_key
 from r3rec.stores.snapshot import Snapshot
 
 

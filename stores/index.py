@@ -10,12 +10,12 @@ from typing import Any, Self
 
 from r3rec.data.case import FrozenSlate
 from r3rec.data.errors import StoreError
-from r3rec.stores import folder as folders
-from r3rec.stores import manifest as manifests
-from r3rec.stores.database import Database
-from r3rec.stores.frozen import without_items
-from r3rec.stores.generation import DATABASE, open_generation
-from r3rec.stores.manifest import Manifest
+from r3rec.stores.disk import folder as folders
+from r3rec.stores.disk import manifest as manifests
+from r3rec.stores.disk.database import Database
+from r3rec.stores.disk.frozen import without_items
+from r3rec.stores.disk.generation import DATABASE, open_generation
+from r3rec.stores.disk.manifest import Manifest
 from r3rec.stores.snapshot import Snapshot
 
 PINNED = 16

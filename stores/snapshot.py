@@ -6,22 +6,22 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from r3rec.data.polarity import PolarityRule
+from r3rec.data.feedback import PolarityRule
 from r3rec.data.request import Item
 from r3rec.data.settings import Settings
-from r3rec.signals.adapter import Adapter
-from r3rec.signals.behaviour import CoOccurrence
-from r3rec.signals.cells import Cells
-from r3rec.signals.lookalikes import Lookalikes
-from r3rec.signals.ranker import Ranker
-from r3rec.signals.sequence import SequenceModel
-from r3rec.signals.timeline import Past
-from r3rec.stores.catalogue import Catalogue
-from r3rec.stores.event_log import EventLog
-from r3rec.stores.item_table import ItemTable
-from r3rec.stores.memory import UserMemory
-from r3rec.stores.profiler import Corpus, Profiler, one_by_one
-from r3rec.stores.sketches import sketch_user
+from r3rec.signals.items.behaviour import CoOccurrence
+from r3rec.signals.items.projections import Lookalikes
+from r3rec.signals.numeric.ivf import Cells
+from r3rec.signals.paper.adapter import Adapter
+from r3rec.signals.paper.timeline import Past
+from r3rec.signals.ranking.ranker import Ranker
+from r3rec.signals.sequence.model import SequenceModel
+from r3rec.stores.items.catalogue import Catalogue
+from r3rec.stores.items.featurizer import Corpus, Profiler, one_by_one
+from r3rec.stores.items.item_table import ItemTable
+from r3rec.stores.users.event_log import EventLog
+from r3rec.stores.users.memory import UserMemory
+from r3rec.stores.users.sketches import sketch_user
 
 GUEST_CATALOGUES = 32
 GUEST_CHARACTERS = 500_000

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from r3rec.signals.timeline import Aged
+from r3rec.signals.paper.timeline import Aged
 
 
 def embedder(**vectors):

@@ -219,6 +219,6 @@ def server(monkeypatch):
     """A running server, with no key or LLM setting left over from the environment."""
     for name in [name for name in os.environ if name.startswith(("OPENAI_", "R3REC_LLM_"))]:
         monkeypatch.delenv(name)
-    monkeypatch.setattr("r3rec.nodes.llm.chat.BACK_OFF", 0.001)
+    monkeypatch.setattr("r3rec.nodes.llm.client.chat.BACK_OFF", 0.001)
     with LLMServer() as running:
         yield running

@@ -81,7 +81,7 @@ def recommend(
     # The flags hold for each line that does not say otherwise.
     lines = (given | line if isinstance(line, dict) else line for line in read_requests(requests))
     if ray:
-        from r3rec.cluster import stream_on_ray
+        from r3rec.ray_batch import stream_on_ray
 
         _print(stream_on_ray(ray, index, lines), as_json, numbered=True)
     else:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from r3rec.data.errors import InputError
-from r3rec.data.polarity import PolarityRule
+from r3rec.data.feedback import PolarityRule
 from r3rec.data.reading.names import AMBIGUOUS_TEXT, candidates, matching, plain
 from r3rec.data.reading.options import ReadOptions, Role
 from r3rec.data.reading.table import Table

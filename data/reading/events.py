@@ -6,7 +6,7 @@ import polars as pl
 
 from r3rec.data import limits
 from r3rec.data.errors import InputError
-from r3rec.data.polarity import PolarityRule
+from r3rec.data.feedback import PolarityRule
 from r3rec.data.reading.event_columns import EVENT_ROLES, event_columns
 from r3rec.data.reading.event_text import text_columns
 from r3rec.data.reading.feedback import check_scale, polarities, read_feedback, rule_for

@@ -6,7 +6,7 @@ import unicodedata
 import polars as pl
 
 from r3rec.data.errors import InputError
-from r3rec.data.polarity import PolarityRule, event_name, unknown_type
+from r3rec.data.feedback import PolarityRule, event_name, unknown_type
 from r3rec.data.reading.options import ReadOptions
 from r3rec.data.reading.table import MISSING, Origins, is_missing
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, field_validator
 
-from r3rec.data.polarity import Sign
+from r3rec.data.feedback import Sign
 
 Role = Literal[
     "user_id",

@@ -7,18 +7,18 @@ import polars as pl
 
 from r3rec.data.dataset import EVENT_SCHEMA, ITEM_SCHEMA, Dataset
 from r3rec.data.errors import InputError
-from r3rec.data.polarity import PolarityRule
+from r3rec.data.feedback import PolarityRule
 from r3rec.data.reading import Source
 from r3rec.data.reading.categories import category_lists, in_one_spelling
 from r3rec.data.reading.event_columns import holds_events
 from r3rec.data.reading.event_text import item_texts
 from r3rec.data.reading.events import Log, read_log
 from r3rec.data.reading.feedback import rule_for
+from r3rec.data.reading.formats.sources import Sources
 from r3rec.data.reading.item_columns import holds_items
 from r3rec.data.reading.items import Entry, read_catalogue
 from r3rec.data.reading.names import matching, plain
 from r3rec.data.reading.options import ReadOptions
-from r3rec.data.reading.sources import Sources
 from r3rec.data.reading.table import Notes, Table
 from r3rec.data.text import clean_text, id_spellings
 

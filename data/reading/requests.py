@@ -4,9 +4,9 @@ from os import PathLike
 from pathlib import Path
 
 from r3rec.data.errors import InputError
-from r3rec.data.reading.decoding import decode
-from r3rec.data.reading.files import read_bytes, shown
-from r3rec.data.reading.records import Record, json_records
+from r3rec.data.reading.formats.decoding import decode
+from r3rec.data.reading.formats.files import read_bytes, shown
+from r3rec.data.reading.formats.records import Record, json_records
 
 
 def read_requests(path: str | PathLike[str]) -> list[Record | InputError]:

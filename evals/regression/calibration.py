@@ -10,7 +10,7 @@ from r3rec.evals.regression.scoring import METRICS, ScoredRun
 from r3rec.evals.significance import estimate, paired_test
 from r3rec.evals.tables import Table, difference_cell, estimate_cell
 from r3rec.nodes.llm.judge import LLMJudge
-from r3rec.signals.blend import Blend, fit_blend
+from r3rec.signals.ranking.blend import Blend, fit_blend
 
 FEWEST_SLATES = 10
 

@@ -10,10 +10,10 @@ from r3rec.data.case import SLATE_SIZE, FrozenSlate
 from r3rec.data.errors import InputError
 from r3rec.data.result import Verdict
 from r3rec.evals.regression.behaviours import check_behaviours
-from r3rec.nodes.llm.completion import Outcome, digest
+from r3rec.nodes.llm.client.completion import Outcome, digest
 from r3rec.nodes.llm.judge import LLMJudge, reason_to_skip
 from r3rec.nodes.llm.opinion import Opinion
-from r3rec.signals.arrays import turns
+from r3rec.signals.numeric.arrays import turns
 
 Progress = Callable[[], object]
 

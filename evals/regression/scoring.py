@@ -9,8 +9,8 @@ import numpy as np
 from r3rec.data.case import SLATE_SIZE, FrozenSlate
 from r3rec.evals.regression.runs import Answer, Run
 from r3rec.nodes.llm.ranking import local_scores, shown_positions
-from r3rec.signals.blend import Floats, JudgedSlate, fit_blend, llm_log_odds
 from r3rec.signals.metrics import Ranks, hit_rate, ndcg, target_ranks
+from r3rec.signals.ranking.blend import Floats, JudgedSlate, fit_blend, llm_log_odds
 
 METRICS: dict[str, Callable[[Ranks], Floats]] = {
     "HR@1": partial(hit_rate, k=1),

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from r3rec.data.case import Case
 from r3rec.data.result import Recommendation
-from r3rec.signals.keyphrases import STOP_WORDS
+from r3rec.signals.paper.keyphrases import STOP_WORDS
 
 _WORD = re.compile(r"\w+(?:['’]\w+)?")
 # What could be a title, a figure or an address: quoted, capitalised within a sentence, or coded.

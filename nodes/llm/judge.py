@@ -8,15 +8,15 @@ from pathlib import Path
 from r3rec.data.case import SLATE_SIZE, Case
 from r3rec.data.llm_settings import LLMSettings
 from r3rec.data.result import Result, Usage
-from r3rec.nodes.llm.cache import ReplyCache
-from r3rec.nodes.llm.chat import Chat
-from r3rec.nodes.llm.completion import Outcome, Question
+from r3rec.nodes.llm.client.cache import ReplyCache
+from r3rec.nodes.llm.client.chat import Chat
+from r3rec.nodes.llm.client.completion import Outcome, Question
 from r3rec.nodes.llm.opinion import Opinion, read_opinion
 from r3rec.nodes.llm.ranking import rerank
 from r3rec.prompts.loader import load_prompt
 from r3rec.prompts.replies import judge_schema
 from r3rec.prompts.variables import judge_variables
-from r3rec.signals.blend import Blend
+from r3rec.signals.ranking.blend import Blend
 
 Calibrations = Callable[[str], dict[str, float] | None]
 

@@ -8,9 +8,9 @@ from itertools import accumulate
 import numpy as np
 
 from r3rec.data.result import Verdict
-from r3rec.nodes.llm.completion import Completion, Token
+from r3rec.nodes.llm.client.completion import Completion, Token
 from r3rec.prompts.replies import VERDICTS, BadReply, read_reasons, read_verdicts
-from r3rec.signals.blend import Floats
+from r3rec.signals.ranking.blend import Floats
 
 FLOOR = -20.0
 """Stands for -9999, and for anything else that is as good as impossible."""

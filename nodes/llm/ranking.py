@@ -8,7 +8,7 @@ from r3rec.data.result import Recommendation
 from r3rec.nodes.llm.grounding import is_grounded
 from r3rec.nodes.llm.opinion import Opinion
 from r3rec.prompts.variables import shown_order
-from r3rec.signals.blend import Blend, Floats, llm_score
+from r3rec.signals.ranking.blend import Blend, Floats, llm_score
 
 
 def shown_positions(case: Case) -> list[int]:

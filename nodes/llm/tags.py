@@ -10,8 +10,8 @@ from pathlib import Path
 from r3rec.data.errors import InputError, LLMError
 from r3rec.data.llm_settings import LLMSettings
 from r3rec.data.request import Item
-from r3rec.nodes.llm.chat import Chat
-from r3rec.nodes.llm.completion import Question, digest
+from r3rec.nodes.llm.client.chat import Chat
+from r3rec.nodes.llm.client.completion import Question, digest
 from r3rec.prompts.loader import load_prompt
 from r3rec.prompts.replies import read_tags, tags_schema
 from r3rec.prompts.variables import item_text, tag_variables

@@ -11,7 +11,7 @@ import psutil
 from ray.cluster_utils import Cluster
 
 from r3rec import R3RecError
-from r3rec.cluster import stream_on_ray
+from r3rec.ray_batch import stream_on_ray
 
 
 def busy_workers():

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from r3rec.data.errors import InputError
-from r3rec.data.polarity import PolarityRule
+from r3rec.data.feedback import PolarityRule
 
 
 @pytest.mark.parametrize(

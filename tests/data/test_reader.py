@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from r3rec.cli.read_options import read_options
 from r3rec.data.dataset import EVENT_SCHEMA, ITEM_SCHEMA
 from r3rec.data.errors import InputError
-from r3rec.data.polarity import PolarityRule
+from r3rec.data.feedback import PolarityRule
 from r3rec.data.reading import ReadOptions, read_dataset
 
 

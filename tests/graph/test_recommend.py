@@ -12,7 +12,7 @@ from r3rec import InputError
 from r3rec.data import limits
 from r3rec.data.sample import sample_events, sample_items
 from r3rec.graph.stages import STAGES
-from r3rec.signals.ranker import verdict_of
+from r3rec.signals.ranking.ranker import verdict_of
 
 ITEMS = sample_items()["item_id"].to_list()
 CATEGORIES = {id: names.split("|") for id, names in sample_items()["item_id", "categories"].rows()}

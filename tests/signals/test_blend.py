@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit, log_softmax, softmax
 
-from r3rec.signals.blend import Blend, JudgedSlate, fit_blend, llm_score
+from r3rec.signals.ranking.blend import Blend, JudgedSlate, fit_blend, llm_score
 
 
 def slates(count, skill, seed=0, sharpness=1.0, copies_local=False):

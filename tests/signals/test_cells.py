@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from r3rec.signals.arrays import top, unit
-from r3rec.signals.cells import Cells
+from r3rec.signals.numeric.arrays import top, unit
+from r3rec.signals.numeric.ivf import Cells
 
 
 def test_a_large_catalogue_is_read_in_part_and_a_narrow_filter_in_full():

@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from r3rec.data.settings import Settings
-from r3rec.signals.adapter import Adapter
-from r3rec.signals.arrays import unit
-from r3rec.signals.intent import intent_vector, intent_weights, signed_evidence, top_intents
-from r3rec.signals.polarity import mine_polarity, polarity_vector, time_aware_tf_idf
-from r3rec.signals.timeline import DAY, aged, in_time_order, split_by_polarity
+from r3rec.signals.numeric.arrays import unit
+from r3rec.signals.paper.adapter import Adapter
+from r3rec.signals.paper.intent import intent_vector, intent_weights, signed_evidence, top_intents
+from r3rec.signals.paper.polarity import mine_polarity, polarity_vector, time_aware_tf_idf
+from r3rec.signals.paper.timeline import DAY, aged, in_time_order, split_by_polarity
 
 CATEGORIES = {"a": ["RPG"], "b": ["RPG", "Racing"], "c": ["Racing"], "d": ["Puzzle"]}.get
 KEYPHRASES = {"a": ["dragon", "quest"], "b": ["dragon", "car"], "c": ["car"]}.get

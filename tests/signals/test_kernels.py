@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from r3rec.signals.arrays import dots, top, turns
-from r3rec.signals.behaviour import CoOccurrence, EventArrays, item_statistics
-from r3rec.signals.sparse import SparseRows
-from r3rec.signals.terms import TermCounts, bag_cosines
+from r3rec.signals.items.behaviour import CoOccurrence, EventArrays, item_statistics
+from r3rec.signals.items.terms import TermCounts, bag_cosines
+from r3rec.signals.numeric.arrays import dots, top, turns
+from r3rec.signals.numeric.sparse import SparseRows
 
 SEEDS = st.integers(0, 10_000)
 

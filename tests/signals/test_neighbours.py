@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from doubles import embedder
 
-from r3rec.signals.neighbours import Sketch, hybrid_similarity, maximal_marginal_relevance
+from r3rec.signals.paper.neighbours import Sketch, hybrid_similarity, maximal_marginal_relevance
 
 
 def test_equation_6():

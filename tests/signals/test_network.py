@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 import torch
 
-from r3rec.signals.arrays import unit
-from r3rec.signals.network import WIDTH, SessionTower
-from r3rec.signals.network_optimiser import Optimiser
-from r3rec.signals.network_training import NetworkTrainer
-from r3rec.signals.sequence import WINDOW, SequenceModel
-from r3rec.signals.terms import TermCounts
+from r3rec.signals.items.terms import TermCounts
+from r3rec.signals.numeric.arrays import unit
+from r3rec.signals.sequence.model import WINDOW, SequenceModel
+from r3rec.signals.sequence.optimiser import Optimiser
+from r3rec.signals.sequence.training import NetworkTrainer
+from r3rec.signals.sequence.transformer import WIDTH, SessionTower
 
 
 def test_onnx_gives_torchs_query_at_every_length_and_no_position_sees_its_future():
@@ -37,7 +37,7 @@ def test_it_learns_what_follows_what_and_places_an_unseen_item_by_its_text():
 
 
 def test_a_large_table_moves_every_few_steps_and_loses_no_gradient(monkeypatch):
-    monkeypatch.setattr("r3rec.signals.network_optimiser.ROWS_PER_STEP", 2)
+    monkeypatch.setattr("r3rec.signals.sequence.optimiser.ROWS_PER_STEP", 2)
     table = torch.nn.Embedding.from_pretrained(torch.zeros(6, 1), freeze=False, sparse=True)
     network = torch.nn.Sequential(table, torch.nn.Linear(1, 1))
     optimiser, moved = Optimiser(network), []

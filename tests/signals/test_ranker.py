@@ -3,11 +3,11 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
-from r3rec.signals.behaviour import EventArrays
-from r3rec.signals.holdout import held_out_examples, random_negatives
-from r3rec.signals.ranker import Forest, verdict_of
-from r3rec.signals.ranker_training import TrainingRows, fit_ranker
-from r3rec.signals.signal_table import PAPER_SIGNALS, REASONS, SIGNALS
+from r3rec.signals.items.behaviour import EventArrays
+from r3rec.signals.ranking.holdout import held_out_examples, random_negatives
+from r3rec.signals.ranking.ranker import Forest, verdict_of
+from r3rec.signals.ranking.ranker_training import TrainingRows, fit_ranker
+from r3rec.signals.ranking.signal_table import PAPER_SIGNALS, REASONS, SIGNALS
 
 NAMES = list(SIGNALS)
 DIRECTIONS = np.sign([signal.weight for signal in SIGNALS.values()])

@@ -18,9 +18,9 @@ import numpy as np
 import torch._dynamo
 import torch.onnx  # noqa: F401
 
-import r3rec.graph.indexing  # noqa: F401
+import r3rec.graph.index.writes  # noqa: F401
 from r3rec import R3RecError, Recommender, Settings
-from r3rec.stores import encoder
+from r3rec.stores.items import encoder
 
 FILE_EVENTS = {"open", "os.mkdir", "os.rename", "os.remove", "os.rmdir"}
 SPREAD = 5

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rank_bm25 import BM25Plus
 
-from r3rec.stores.bm25 import BM25Index
+from r3rec.stores.users.bm25 import BM25Index
 
 WORDS = st.sampled_from("abcdefgh")
 CORPORA = st.lists(st.lists(WORDS, min_size=1, max_size=9), min_size=1, max_size=12)

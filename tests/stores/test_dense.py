@@ -9,8 +9,8 @@ from servers import chroma_server, free_port
 from shop import files_holding, tiny_events, tiny_items
 
 from r3rec import Recommender, StoreError
-from r3rec.signals.arrays import unit
-from r3rec.stores.dense import ChromaView, ExactView
+from r3rec.signals.numeric.arrays import unit
+from r3rec.stores.users.dense import ChromaView, ExactView
 
 VECTORS = unit(np.random.default_rng(0).normal(size=(120, 16))).astype(np.float32)
 

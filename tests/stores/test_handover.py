@@ -63,7 +63,7 @@ def test_what_a_user_does_while_being_forgotten_is_erased_too(live):
 
 
 def test_a_second_rewrite_is_refused_and_the_first_goes_on(live, monkeypatch):
-    monkeypatch.setattr("r3rec.stores.folder.WAIT_SECONDS", 0.1)
+    monkeypatch.setattr("r3rec.stores.disk.folder.WAIT_SECONDS", 0.1)
 
     def refit():
         with pytest.raises(StoreError, match="running a build, a refit or a forget"):

@@ -12,9 +12,9 @@ from langgraph.checkpoint.memory import InMemorySaver
 from shop import files_holding, ids, scores, tiny_events, tiny_items
 
 from r3rec import InputError, Recommender, StoreError
-from r3rec.stores import folder as folders
-from r3rec.stores.memory import Query
-from r3rec.stores.sketches import sketch_user
+from r3rec.stores.disk import folder as folders
+from r3rec.stores.users.memory import Query
+from r3rec.stores.users.sketches import sketch_user
 
 ITEMS = tiny_items()["item_id"].to_list()
 USERS = tiny_events()["user_id"].unique(maintain_order=True).to_list()
@@ -235,7 +235,7 @@ def test_a_second_writer_is_refused_once_it_has_waited(live, monkeypatch):
 
 
 def test_a_rebuild_encodes_only_what_changed(live, monkeypatch):
-    from r3rec.stores.encoder import Encoder
+    from r3rec.stores.items.encoder import Encoder
 
     encoded, encode = [], Encoder.encode
     before = np.array(live.index.snapshot().catalogue.table.columns["text"])

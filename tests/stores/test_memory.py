@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from r3rec import Settings
-from r3rec.signals.arrays import unit
-from r3rec.stores.dense import ExactView
-from r3rec.stores.memory import Query, UserMemory
-from r3rec.stores.sketches import Entry, Sketches
+from r3rec.signals.numeric.arrays import unit
+from r3rec.stores.users.dense import ExactView
+from r3rec.stores.users.memory import Query, UserMemory
+from r3rec.stores.users.sketches import Entry, Sketches
 
 WIDTH = 8
 

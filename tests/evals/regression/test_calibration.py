@@ -7,8 +7,8 @@ from llm_cases import frozen_slates
 from r3rec.data.errors import InputError, LLMError
 from r3rec.evals.regression.calibration import calibrate
 from r3rec.nodes.llm.judge import LLMJudge
-from r3rec.signals.blend import Blend
 from r3rec.signals.metrics import hit_rate
+from r3rec.signals.ranking.blend import Blend
 
 SLATES = frozen_slates(60)
 FIT, HELD_OUT = SLATES[:30], SLATES[30:]

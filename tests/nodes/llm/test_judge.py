@@ -7,7 +7,7 @@ import pytest
 from llm_cases import case
 
 from r3rec.nodes.llm.judge import LLMJudge
-from r3rec.signals.blend import Blend
+from r3rec.signals.ranking.blend import Blend
 
 
 def review(server, slate=None, **settings):

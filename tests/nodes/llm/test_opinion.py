@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from llm_server import token
 
-from r3rec.nodes.llm.completion import Completion
+from r3rec.nodes.llm.client.completion import Completion
 from r3rec.nodes.llm.opinion import read_opinion
 
 OPEN, CLOSE = token('{"verdicts":{"1":"'), token('"}}')

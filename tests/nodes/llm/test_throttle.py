@@ -2,7 +2,7 @@ import httpx2
 import openai
 import pytest
 
-from r3rec.nodes.llm.throttle import Throttle
+from r3rec.nodes.llm.client.throttle import Throttle
 
 
 def answer(throttle, count):

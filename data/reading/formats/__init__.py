@@ -1,0 +1,1 @@
+"""From files and frames of any format to tables of text."""

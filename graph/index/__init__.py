@@ -1,0 +1,1 @@
+"""The index graph, and the writes that run it."""

@@ -1,0 +1,1 @@
+"""The local judge and its rationales."""

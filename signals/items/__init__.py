@@ -1,0 +1,1 @@
+"""What the log and the catalogue's text say about items and pairs of items."""

@@ -1,0 +1,92 @@
+"""Hashed TF-IDF bags. Hashing lets an item that arrives later share words with any other."""
+
+import re
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+from numba import njit
+
+from r3rec.signals.numeric.arrays import Floats, Ints, unit
+
+WORD = re.compile(r"\w+(?:['’.&]\w+)*")
+PADDING = np.iinfo(np.uint32).max
+
+
+def hashed(terms: Iterable[str]) -> Ints:
+    return np.array([zlib.crc32(term.encode(errors="replace")) for term in terms], np.uint32)
+
+
+def words_and_pairs(text: str) -> list[str]:
+    words = WORD.findall(text.lower())
+    return words + [f"{first} {second}" for first, second in pairwise(words)]
+
+
+def letter_triples(text: str) -> list[str]:
+    """Catches what words miss: plurals, model numbers, and words that run together."""
+    padded = f" {' '.join(WORD.findall(text[:200].lower()))} "
+    return [padded[start : start + 3] for start in range(len(padded) - 2)]
+
+
+def locate(known: Ints, hashes: Ints) -> Ints:
+    """The place of each hash in the sorted `known`, or -1."""
+    if not len(known):
+        return np.full(hashes.shape, -1)
+    places = np.minimum(np.searchsorted(known, hashes), len(known) - 1)
+    return np.where(known[places] == hashes, places, -1)
+
+
+@dataclass(frozen=True)
+class TermCounts:
+    """How many documents hold each term. Only repeats are stored: any other term counts once."""
+
+    hashes: Ints
+    counts: Ints
+    documents: int
+
+    @classmethod
+    def of(cls, documents: Iterable[Iterable[str]]) -> Self:
+        bags = [hashed(set(terms)) for terms in documents]
+        hashes, counts = np.unique(np.concatenate([hashed([]), *bags]), return_counts=True)
+        return cls(hashes[counts > 1], np.append(counts[counts > 1], 1), len(bags))
+
+    def count(self, hashes: Ints) -> Ints:
+        return self.counts[locate(self.hashes, hashes)]
+
+    def idf(self, hashes: Ints) -> Floats:
+        return np.log((self.documents + 1) / self.count(hashes))
+
+    def bags(self, documents: Sequence[Iterable[str]], width: int) -> tuple[Ints, Floats]:
+        """Each document's first `width` distinct terms, sorted by hash, with unit weights."""
+        terms = np.full((len(documents), width), PADDING, np.uint32)
+        for row, document in enumerate(documents):
+            hashes = hashed(list(dict.fromkeys(document))[:width])
+            terms[row, : len(hashes)] = np.sort(hashes)
+        weights = np.where(terms == PADDING, 0, self.idf(terms))
+        return terms, unit(weights).astype(np.float32)
+
+
+@njit(cache=True, nogil=True)
+def bag_cosines(terms: Ints, weights: Floats, others: Ints, other_weights: Floats) -> Floats:
+    """The cosine of every bag in `terms` with every bag in `others`."""
+    # Most pairs share nothing, so the other side goes into one chained hash table.
+    flat = others.ravel()
+    heads = np.full(4096, -1, np.int32)
+    chain = np.empty(len(flat), np.int32)
+    for entry, term in enumerate(flat):
+        if term != PADDING:
+            chain[entry] = heads[term & 4095]
+            heads[term & 4095] = entry
+    out = np.zeros((len(terms), len(others)), np.float32)
+    for i in range(len(terms)):
+        for place, term in enumerate(terms[i]):
+            entry = heads[term & 4095]
+            while entry >= 0:
+                if flat[entry] == term:
+                    j, other_place = divmod(entry, others.shape[1])
+                    out[i, j] += weights[i, place] * other_weights[j, other_place]
+                entry = chain[entry]
+    return out

@@ -1,0 +1,1 @@
+"""Array types, sparse rows and vector search."""

@@ -1,0 +1,1 @@
+"""The local judge's model, its training, and its blend with an LLM."""

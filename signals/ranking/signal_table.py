@@ -1,0 +1,53 @@
+"""Every signal that the local judge weighs."""
+
+from typing import NamedTuple
+
+from r3rec.signals.items.affinity import KINDS, VIEWS
+
+
+class Signal(NamedTuple):
+    reason: str
+    """The kind of evidence that a rationale names for it."""
+    weight: float
+    """In log-odds, before any learning. Learning cannot change its sign; zero leaves it free."""
+
+
+PAPER_SIGNALS = {
+    "intent_match": Signal("interests", 1.5),
+    "intent_cosine": Signal("interests", 0.5),
+    "short_polarity": Signal("keywords", 0.5),
+    "long_polarity": Signal("keywords", 0.5),
+    "query_cosine": Signal("keywords", 0.5),
+    "coverage_liked": Signal("keywords", 0.5),
+    "coverage_disliked": Signal("dislikes", -0.5),
+    "neighbour_votes": Signal("similar_users", 2.0),
+}
+_AFFINITY = {
+    "follows": Signal("chosen_together", 0.5),
+    "together": Signal("chosen_together", 0.75),
+    "audience": Signal("chosen_together", 0.1),
+    "nearby": Signal("sequence", 0.1),
+    "text": Signal("similar_items", 0.75),
+    "pairing": Signal("similar_items", 0.05),
+    "topics": Signal("similar_items", 0.05),
+    "words": Signal("similar_items", 0.5),
+    "spelling": Signal("similar_items", 0.25),
+    "categories": Signal("similar_items", 0.25),
+}
+SIGNALS = {
+    **PAPER_SIGNALS,
+    **{f"{kind}_{view}": _AFFINITY[kind] for view in VIEWS for kind in KINDS},
+    # Zero in all training rows, so this weight stays as it is.
+    "intent_edit": Signal("interests", 4.0),
+    "sequence": Signal("sequence", 0.05),
+    "disliked_text": Signal("dislikes", -1.5),
+    "popularity": Signal("popularity", 0.3),
+    "trend": Signal("popularity", 0.1),
+    "buzz": Signal("popularity", 0.05),
+    "era": Signal("popularity", 0.2),
+    "approval": Signal("popularity", 0.3),
+    "repeats": Signal("repeat", 0.0),
+    "history_length": Signal("history", 0.0),
+    "history_support": Signal("history", 0.0),
+}
+REASONS = tuple(dict.fromkeys(signal.reason for signal in SIGNALS.values()))

@@ -1,0 +1,1 @@
+"""The SASRec-style transformer that predicts the next item."""

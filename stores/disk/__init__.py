@@ -1,0 +1,1 @@
+"""The index folder: its database, its generations and their formats."""

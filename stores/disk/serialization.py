@@ -1,0 +1,67 @@
+"""Dataclasses as plain arrays and JSON, so that opening an index never runs code from it."""
+
+import dataclasses
+import json
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, get_type_hints
+
+import numpy as np
+import safetensors.numpy
+
+from r3rec.signals.numeric.arrays import Columns
+
+Part = TypeVar("Part")
+
+
+def save(part: Any, folder: Path) -> None:
+    folder.mkdir()
+    arrays: Columns = {}
+    (folder / "fields.json").write_text(json.dumps(_flatten(part, "", arrays)))
+    for name, array in arrays.items():
+        np.save(folder / f"{name}.npy", array, allow_pickle=False)
+
+
+def load(kind: type[Part], folder: Path) -> Part:
+    """Arrays are mapped, not read: opening is quick, and processes share the memory."""
+    fields = json.loads((folder / "fields.json").read_bytes())
+    return _rebuild(kind, fields, lambda name: np.asarray(np.load(folder / f"{name}.npy", "r")))
+
+
+def to_bytes(part: Any) -> bytes:
+    arrays: Columns = {}
+    fields = json.dumps(_flatten(part, "", arrays)).encode()
+    return safetensors.numpy.save({**arrays, "fields": np.frombuffer(fields, np.uint8)})
+
+
+def from_bytes(kind: type[Part], blob: bytes) -> Part:
+    arrays = safetensors.numpy.load(blob)
+    return _rebuild(kind, json.loads(arrays["fields"].tobytes()), arrays.__getitem__)
+
+
+def _flatten(value: Any, name: str, arrays: Columns) -> Any:
+    if isinstance(value, np.ndarray):
+        arrays[name] = np.ascontiguousarray(value)
+        return {"array": name}
+    if dataclasses.is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, dict):
+        inner = {k: _flatten(v, f"{name}.{k}".lstrip("."), arrays) for k, v in value.items()}
+        return {"fields": inner}
+    return value
+
+
+def _rebuild(kind: Any, stored: Any, array: Callable[[str], Any]) -> Any:
+    if not isinstance(stored, dict):
+        return stored
+    if "array" in stored:
+        return array(stored["array"])
+    hints = _field_types(kind)
+    fields = {key: _rebuild(hints.get(key), v, array) for key, v in stored["fields"].items()}
+    return kind(**fields) if hints else fields
+
+
+@cache
+def _field_types(kind: Any) -> dict[str, Any]:
+    return get_type_hints(kind) if dataclasses.is_dataclass(kind) else {}

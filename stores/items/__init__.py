@@ -1,0 +1,1 @@
+"""The catalogue and its text vectors."""

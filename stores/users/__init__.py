@@ -1,0 +1,1 @@
+"""Users' events, and the user memory in both views."""
