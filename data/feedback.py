@@ -50,7 +50,7 @@ def unknown_type(event: str) -> str:
     return f"is an unknown event type; map it with --polarity {option!r} (or dislike, or neutral)"
 
 
-class PolarityRule(BaseModel):
+class FeedbackRule(BaseModel):
     """A rating scale, and the user's own meanings for event types."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)

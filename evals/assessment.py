@@ -25,7 +25,7 @@ EXAMPLE_HISTORY = 8
 EXAMPLE_PLACES = {"A hit": (0, 0), "A near miss": (1, 4), "A miss": (5, np.inf)}
 
 
-class Example(TypedDict):
+class WorkedExample(TypedDict):
     label: str
     history: list[str]
     """The titles of its last items."""
@@ -42,7 +42,7 @@ class Report(TypedDict):
     build: BuildCost
     views: dict[View, ViewSummary]
     calibration: Calibration
-    examples: list[Example]
+    examples: list[WorkedExample]
     published: NotRequired[dict[str, float]]
     """The paper's own figures, quoted and not rerun."""
 
@@ -113,7 +113,7 @@ def _caveats(trials: Sequence[Trial]) -> list[str]:
 
 def _examples(
     trials: Sequence[Trial], ranks: Ranks, context: Context, dataset: Dataset
-) -> list[Example]:
+) -> list[WorkedExample]:
     """The first trial with each outcome, so that nobody picks the flattering ones."""
     worst = ranks.above + ranks.tied
     chosen = {

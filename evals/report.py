@@ -8,7 +8,7 @@ from r3rec.evals.assessment import Report
 from r3rec.evals.pages import write_page
 from r3rec.evals.plots import bar_plot, line_plot, reliability_plot
 from r3rec.evals.summary import HEADLINE, KEY_METRIC, METRICS
-from r3rec.evals.tables import Table, difference_cell, estimate_cell, print_table
+from r3rec.evals.tables import FigureTable, difference_cell, estimate_cell, print_table
 from r3rec.evals.trials import View
 
 HEADINGS: dict[View, str] = {"slate": "Slates of 20", "catalogue": "Whole catalogue"}
@@ -62,7 +62,7 @@ def overview(report: Report) -> str:
     ).format(**report["data"], **report["build"])
 
 
-def metric_table(report: Report, view: View) -> Table:
+def metric_table(report: Report, view: View) -> FigureTable:
     rows = [
         [name, *map(estimate_cell, figures.values())]
         for name, figures in report["views"][view]["metrics"].items()
@@ -71,20 +71,20 @@ def metric_table(report: Report, view: View) -> Table:
         cells = (f"{quoted[name]:.3f}" if name in quoted else NO_FIGURE for name in METRICS[view])
         rows.append([PUBLISHED, *cells])
     note = "95% intervals, clustered by user or session. A tie counts as the mean over its orders."
-    return Table(f"{HEADINGS[view]}: accuracy", ["System", *METRICS[view]], rows, note)
+    return FigureTable(f"{HEADINGS[view]}: accuracy", ["System", *METRICS[view]], rows, note)
 
 
-def lead_table(report: Report, view: View) -> Table:
+def lead_table(report: Report, view: View) -> FigureTable:
     shown = list(dict.fromkeys([KEY_METRIC[view], "HR@10"]))
     rows = [
         [name, *(difference_cell(lead[metric]) for metric in shown)]
         for name, lead in report["views"][view]["lead"].items()
     ]
     note = "Paired tests on the same trials. Each p is two-sided and not adjusted for the others."
-    return Table(f"{HEADINGS[view]}: the lead of {HEADLINE}", ["Over", *shown], rows, note)
+    return FigureTable(f"{HEADINGS[view]}: the lead of {HEADLINE}", ["Over", *shown], rows, note)
 
 
-def group_table(report: Report, view: View) -> Table:
+def group_table(report: Report, view: View) -> FigureTable:
     summary = report["views"][view]
     groups = summary["groups"]
     columns = [f"{label}\n{group['trials']:,} trials" for label, group in groups.items()]
@@ -93,10 +93,10 @@ def group_table(report: Report, view: View) -> Table:
         for name in summary["metrics"]
     ]
     title = f"{HEADINGS[view]}: {KEY_METRIC[view]} by history length and by kind of target"
-    return Table(title, ["System", *columns], rows, "A cold target has no training event.")
+    return FigureTable(title, ["System", *columns], rows, "A cold target has no training event.")
 
 
-def _group_digest(report: Report) -> Table:
+def _group_digest(report: Report) -> FigureTable:
     """Both views' groups, narrow enough for a terminal: r3rec's figures only."""
     slate, catalogue = (report["views"][view]["groups"] for view in HEADINGS)
     rows = [
@@ -105,10 +105,10 @@ def _group_digest(report: Report) -> Table:
         for label, group in slate.items()
     ]
     columns = ["", "Trials", *(f"{view.title()} {metric}" for view, metric in KEY_METRIC.items())]
-    return Table(f"{HEADLINE} by history length and by kind of target", columns, rows)
+    return FigureTable(f"{HEADLINE} by history length and by kind of target", columns, rows)
 
 
-def verdict_table(report: Report) -> Table:
+def verdict_table(report: Report) -> FigureTable:
     calibration = report["calibration"]
     rows = [
         [verdict, *(_percent(shares[key]) for key in VERDICT_COLUMNS)]
@@ -116,7 +116,9 @@ def verdict_table(report: Report) -> Table:
     ]
     title = "Verdicts (Brier score {brier:.4f}; a constant 0.05 scores {brier_of_constant:.4f})"
     note = "“Is the target” is how often a slate item with that verdict was the true next item."
-    return Table(title.format(**calibration), ["Verdict", *VERDICT_COLUMNS.values()], rows, note)
+    return FigureTable(
+        title.format(**calibration), ["Verdict", *VERDICT_COLUMNS.values()], rows, note
+    )
 
 
 def _percent(share: float | None) -> str:

@@ -5,14 +5,14 @@ from pathlib import Path
 from typing import Any, TypedDict, get_args
 
 from r3rec.data.dataset import Dataset
-from r3rec.data.feedback import PolarityRule
+from r3rec.data.feedback import FeedbackRule
 from r3rec.data.settings import Module, Settings
 from r3rec.evals.pages import write_page
 from r3rec.evals.plots import bar_plot
 from r3rec.evals.scoring import score_trials
 from r3rec.evals.significance import Difference, Estimate
 from r3rec.evals.summary import compare, measure
-from r3rec.evals.tables import Table, difference_cell, estimate_cell
+from r3rec.evals.tables import FigureTable, difference_cell, estimate_cell
 from r3rec.evals.trials import Trial
 from r3rec.graph.index import steps
 from r3rec.graph.index.graph import Progress, run_steps
@@ -20,7 +20,7 @@ from r3rec.graph.index.steps import Build, Step
 from r3rec.nodes.context import Context
 from r3rec.signals.metrics import Ranks
 from r3rec.stores.disk.generation import Truth
-from r3rec.stores.disk.tombstones import Ledger
+from r3rec.stores.disk.tombstones import Tombstones
 
 Variants = dict[str, dict[str, Any]]
 """The settings that each variant changes, by its label."""
@@ -63,7 +63,7 @@ def run_study(
     progress: Progress = lambda step, done: None,
 ) -> Findings:
     """The network reads none of the settings that are studied, so it is trained once."""
-    shared: Build = {"truth": Truth(dataset, settings, PolarityRule(), Ledger())}
+    shared: Build = {"truth": Truth(dataset, settings, FeedbackRule(), Tombstones())}
     shared = _after(shared, (steps.keyphrases, steps.histories, steps.network), "network", progress)
     shared["earlier"] = shared["items"]
     changed = {label: Settings(**settings.model_dump() | own) for label, own in variants.items()}
@@ -81,7 +81,7 @@ def run_study(
     }
 
 
-def study_tables(findings: Findings) -> list[Table]:
+def study_tables(findings: Findings) -> list[FigureTable]:
     def row(label: str, outcome: Outcome) -> list[str]:
         figures = [estimate_cell(outcome["metrics"][metric]) for metric in SHOWN]
         change = outcome["change"]["HR@1"]
@@ -90,7 +90,9 @@ def study_tables(findings: Findings) -> list[Table]:
 
     columns = ["Variant", *SHOWN, "Change in HR@1", "p"]
     return [
-        Table(f"Judge on {judge}", columns, [row(k, own[judge]) for k, own in findings.items()])
+        FigureTable(
+            f"Judge on {judge}", columns, [row(k, own[judge]) for k, own in findings.items()]
+        )
         for judge in JUDGES
     ]
 
@@ -112,7 +114,7 @@ def write_study(findings: Findings, folder: Path, name: str) -> Path:
 def _ranks(
     shared: Build, settings: Settings, trials: Sequence[Trial], label: str, progress: Progress
 ) -> dict[str, Ranks]:
-    truth = Truth(shared["truth"].dataset, settings, PolarityRule(), Ledger())
+    truth = Truth(shared["truth"].dataset, settings, FeedbackRule(), Tombstones())
     build: Build = {**shared, "truth": truth}
     build = _after(build, (steps.keyphrases, steps.judge, steps.sketches), label, progress)
     derived = build["derived"]

@@ -14,7 +14,7 @@ SMALLEST_P = 0.001
 
 
 @dataclass(frozen=True)
-class Table:
+class FigureTable:
     title: str
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -31,7 +31,7 @@ def difference_cell(value: Difference) -> str:
     return f"{value['mean']:+.3f}\n{value['low']:+.3f} to {value['high']:+.3f}, {p}"
 
 
-def print_table(table: Table) -> None:
+def print_table(table: FigureTable) -> None:
     """To standard output, without the small print."""
     grid = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for number, name in enumerate(table.columns):

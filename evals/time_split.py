@@ -10,7 +10,7 @@ from r3rec.data.dataset import Dataset
 from r3rec.data.errors import InputError
 from r3rec.data.request import Event
 from r3rec.evals.trials import Trial
-from r3rec.signals.numeric.arrays import turns
+from r3rec.signals.numeric.arrays import round_robin_turns
 
 TEST_SHARE = 0.2
 MAX_TRIALS = 2000
@@ -85,7 +85,7 @@ def _choose_targets(held_out: pl.DataFrame, limit: int, rng: np.random.Generator
             "positive and follows an earlier event of its user."
         )
     shuffled = eligible[rng.permutation(eligible.height)]
-    turn = turns(shuffled["user_id"].rank("dense").to_numpy())
+    turn = round_robin_turns(shuffled["user_id"].rank("dense").to_numpy())
     return shuffled[np.argsort(turn, kind="stable")[:limit]]
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from r3rec.data.request import DEFAULT_K, Request
 from r3rec.nodes.context import Context, for_each
 from r3rec.nodes.state import State
-from r3rec.nodes.taste import taste_of
+from r3rec.nodes.user_vectors import user_vectors
 from r3rec.signals.items.affinity import recency_weights
 from r3rec.signals.numeric.arrays import Floats, Mask, top, unit
 from r3rec.stores.items.catalogue import Catalogue
@@ -75,7 +75,7 @@ def _retrieve(state: State, context: Context, allowed: Mask) -> list[str]:
 
 
 def _sources(state: State, context: Context, allowed: Mask) -> Iterator[Source]:
-    snapshot, taste = context.snapshot, taste_of(state, context)
+    snapshot, taste = context.snapshot, user_vectors(state, context)
     catalogue, search = snapshot.catalogue, snapshot.search
     if steered := [name for name, gain in taste.intent_edits.items() if gain > 0]:
         yield np.where(_within(steered, catalogue), catalogue.demand, -np.inf), 40, -np.inf

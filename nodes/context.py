@@ -13,7 +13,7 @@ from r3rec.stores.snapshot import Snapshot
 
 if TYPE_CHECKING:
     from r3rec.nodes.llm.judge import LLMJudge
-    from r3rec.nodes.taste import Taste
+    from r3rec.nodes.user_vectors import UserVectors
 
 CHUNK = 64
 """How many requests a batch has under way at once."""
@@ -23,7 +23,7 @@ CHUNK = 64
 class Context:
     snapshot: Snapshot
     llm: "LLMJudge | None" = None
-    tastes: "OrderedDict[bytes, Taste]" = field(default_factory=OrderedDict, init=False)
+    tastes: "OrderedDict[bytes, UserVectors]" = field(default_factory=OrderedDict, init=False)
 
     def catalogue(self, state: State) -> Catalogue:
         """The index's catalogue, with the items that this request brought along."""

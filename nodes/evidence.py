@@ -9,7 +9,7 @@ from r3rec.nodes.context import Context, for_each
 from r3rec.nodes.evidence_table import Closest, EvidenceTable
 from r3rec.nodes.intent import shares
 from r3rec.nodes.state import State, keywords
-from r3rec.nodes.taste import Taste, taste_of
+from r3rec.nodes.user_vectors import UserVectors, user_vectors
 from r3rec.signals.items.affinity import (
     AFFINITY_SIGNALS,
     KINDS,
@@ -38,7 +38,7 @@ def evidence(state: State, context: Context) -> State:
     state = {**state, "slate": slate}
     if not slate:
         return {"evidence": {}}
-    items, taste = context.catalogue(state).take(slate), taste_of(state, context)
+    items, taste = context.catalogue(state).take(slate), user_vectors(state, context)
     signals, closest = _from_history(state, context, taste, items)
     signals |= _from_interests(state, context, taste, items) | _from_the_crowd(state, items)
     table = np.zeros((len(SIGNALS), len(slate)))
@@ -47,7 +47,7 @@ def evidence(state: State, context: Context) -> State:
     return {"evidence": EvidenceTable(slate, table.T.copy().round(DECIMALS), closest)}
 
 
-def _from_interests(state: State, context: Context, taste: Taste, items: Columns) -> Signals:
+def _from_interests(state: State, context: Context, taste: UserVectors, items: Columns) -> Signals:
     """The paper's signals: intent, polarity, h_u, and coverage (Eq. 7)."""
     catalogue = context.catalogue(state)
     queries = unit(np.vstack([taste.interests, taste.fused]))
@@ -74,7 +74,7 @@ def _from_interests(state: State, context: Context, taste: Taste, items: Columns
 
 
 def _from_history(
-    state: State, context: Context, taste: Taste, items: Columns
+    state: State, context: Context, taste: UserVectors, items: Columns
 ) -> tuple[Signals, Closest]:
     snapshot, catalogue = context.snapshot, context.catalogue(state)
     chosen, disliked = taste.chosen, taste.disliked

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from r3rec.nodes.context import Context
 from r3rec.nodes.state import Neighbour, State, horizons
-from r3rec.nodes.taste import taste_of
+from r3rec.nodes.user_vectors import user_vectors
 from r3rec.signals.numeric.arrays import unit
 from r3rec.signals.paper.neighbours import Sketch
 from r3rec.stores.users.memory import Match, Query
@@ -29,7 +29,7 @@ def find_matches(states: Sequence[State], context: Context) -> list[list[Match]]
 
 
 def _query(state: State, context: Context) -> Query:
-    taste, mix = taste_of(state, context), context.snapshot.settings.query_mix
+    taste, mix = user_vectors(state, context), context.snapshot.settings.query_mix
     sketch = Sketch.of(state["intents"], horizons(state))
     dense = sketch.dense_view(context.catalogue(state).embed)
     vector = unit((1 - mix) * dense + mix * unit(taste.fused))

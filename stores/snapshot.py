@@ -6,18 +6,18 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from r3rec.data.feedback import PolarityRule
+from r3rec.data.feedback import FeedbackRule
 from r3rec.data.request import Item
 from r3rec.data.settings import Settings
 from r3rec.signals.items.behaviour import CoOccurrence
-from r3rec.signals.items.projections import Lookalikes
-from r3rec.signals.numeric.ivf import Cells
+from r3rec.signals.items.projections import TextProjections
+from r3rec.signals.numeric.ivf import IVFIndex
 from r3rec.signals.paper.adapter import Adapter
 from r3rec.signals.paper.timeline import Past
 from r3rec.signals.ranking.ranker import Ranker
 from r3rec.signals.sequence.model import SequenceModel
 from r3rec.stores.items.catalogue import Catalogue
-from r3rec.stores.items.featurizer import Corpus, Profiler, one_by_one
+from r3rec.stores.items.featurizer import Corpus, ItemFeaturizer, one_by_one
 from r3rec.stores.items.item_table import ItemTable
 from r3rec.stores.users.event_log import EventLog
 from r3rec.stores.users.memory import UserMemory
@@ -42,8 +42,8 @@ class Models:
 class Search:
     """For each column of item vectors that retrieval searches."""
 
-    text: Cells
-    sequence: Cells
+    text: IVFIndex
+    sequence: IVFIndex
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Changes:
     """What `add` and `remove` have done, up to the change with this number."""
 
     number: int
-    rule: PolarityRule
+    rule: FeedbackRule
     events: list[tuple[str, Past]] = field(default_factory=list)
     items: list[ItemTable] = field(default_factory=list)
     removed: Mapping[str, bool] = field(default_factory=dict)
@@ -60,13 +60,13 @@ class Changes:
 @dataclass(frozen=True)
 class Snapshot:
     settings: Settings
-    rule: PolarityRule
+    rule: FeedbackRule
     catalogue: Catalogue
     corpus: Corpus
     log: EventLog
     memory: UserMemory
     counts: CoOccurrence
-    lookalikes: Lookalikes
+    projections: TextProjections
     search: Search
     models: Models
     generation: str = ""
@@ -120,8 +120,8 @@ class Snapshot:
         if not items:
             return []
         stored = self.catalogue.table
-        table = Profiler(self.settings, self.catalogue.encoder).describe(items, self.corpus)
-        table = table.with_columns(self.lookalikes.columns(table.columns))
+        table = ItemFeaturizer(self.settings, self.catalogue.encoder).describe(items, self.corpus)
+        table = table.with_columns(self.projections.columns(table.columns))
         rows = np.array([self.catalogue.rows.get(id, len(stored.ids)) for id in table.ids])
         is_new = rows >= len(stored.ids)
         learned = {

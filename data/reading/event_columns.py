@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from r3rec.data.errors import InputError
-from r3rec.data.feedback import PolarityRule
+from r3rec.data.feedback import FeedbackRule
 from r3rec.data.reading.names import AMBIGUOUS_TEXT, candidates, matching, plain
 from r3rec.data.reading.options import ReadOptions, Role
 from r3rec.data.reading.table import Table
@@ -72,7 +72,7 @@ def _by_name(table: Table, options: ReadOptions) -> dict[str, str]:
 
 def _holds_event_types(table: Table, column: str, options: ReadOptions) -> bool:
     """A column of any name that says "view" and "dislike" must not go unread."""
-    rule = PolarityRule(events=options.polarity)
+    rule = FeedbackRule(events=options.polarity)
     if _NOT_EVENT_TYPE.search(plain(column)):
         return False
     if plain(column) in ("type", "kind", "activity"):

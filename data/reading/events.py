@@ -6,7 +6,7 @@ import polars as pl
 
 from r3rec.data import limits
 from r3rec.data.errors import InputError
-from r3rec.data.feedback import PolarityRule
+from r3rec.data.feedback import FeedbackRule
 from r3rec.data.reading.event_columns import EVENT_ROLES, event_columns
 from r3rec.data.reading.event_text import text_columns
 from r3rec.data.reading.feedback import check_scale, polarities, read_feedback, rule_for
@@ -24,11 +24,11 @@ _SHORT_ROLES = ("user_id", "session_id", "item_id", "timestamp", "rating", "even
 class Log:
     rows: pl.DataFrame  # the events' schema, their origin, and any text about their items
     origins: Origins
-    rule: PolarityRule
+    rule: FeedbackRule
 
 
 def read_log(
-    tables: list[Table], options: ReadOptions, known: PolarityRule | None, notes: Notes, alone: bool
+    tables: list[Table], options: ReadOptions, known: FeedbackRule | None, notes: Notes, alone: bool
 ) -> Log:
     """`alone` says that no catalogue comes with these events."""
     columns = [event_columns(table, options) for table in tables]
@@ -40,7 +40,7 @@ def read_log(
         origins.count(
             rows, pl.col("timestamp").is_null(), "Events without a time, kept in file order"
         )
-    rows = read_feedback(rows, origins, rule_for(rows, known or PolarityRule(), options))
+    rows = read_feedback(rows, origins, rule_for(rows, known or FeedbackRule(), options))
     rule = rule_for(rows, known, options)
     check_scale(rows, origins, rule)
     rows = rows.with_columns(polarities(rows, rule), event_keys(rows))

@@ -6,7 +6,7 @@ import unicodedata
 import polars as pl
 
 from r3rec.data.errors import InputError
-from r3rec.data.feedback import PolarityRule, event_name, unknown_type
+from r3rec.data.feedback import FeedbackRule, event_name, unknown_type
 from r3rec.data.reading.options import ReadOptions
 from r3rec.data.reading.table import MISSING, Origins, is_missing
 
@@ -16,7 +16,7 @@ _NUMBER = re.compile(
 _VERDICTS = {"true": "like", "yes": "like", "false": "dislike", "no": "dislike"}
 
 
-def read_feedback(rows: pl.DataFrame, origins: Origins, rule: PolarityRule) -> pl.DataFrame:
+def read_feedback(rows: pl.DataFrame, origins: Origins, rule: FeedbackRule) -> pl.DataFrame:
     """Rows whose `rating` is a number and whose `event` is a known type's plain name."""
     rows = _with_ratings(rows, origins, rule)
     event = pl.when(~is_missing("event")).then("event")
@@ -31,11 +31,11 @@ def read_feedback(rows: pl.DataFrame, origins: Origins, rule: PolarityRule) -> p
     return _without_filler(rows.with_columns(pl.col("event").replace(names)), origins)
 
 
-def rule_for(rows: pl.DataFrame, known: PolarityRule | None, options: ReadOptions) -> PolarityRule:
+def rule_for(rows: pl.DataFrame, known: FeedbackRule | None, options: ReadOptions) -> FeedbackRule:
     """The rule for these events: on the user's scale, the index's, or their own."""
-    events = (known.events if known else {}) | PolarityRule(events=options.polarity).events
+    events = (known.events if known else {}) | FeedbackRule(events=options.polarity).events
     if options.rating_scale:
-        return PolarityRule(
+        return FeedbackRule(
             low=options.rating_scale[0], high=options.rating_scale[1], events=events
         )
     if known and not known.is_assumed:
@@ -47,10 +47,10 @@ def rule_for(rows: pl.DataFrame, known: PolarityRule | None, options: ReadOption
             "the index has no rating scale yet, and a rating of 1 may be a like or one star; "
             "say which with --rating-scale LOW HIGH"
         )
-    return PolarityRule.fit(counts, events)
+    return FeedbackRule.fit(counts, events)
 
 
-def polarities(rows: pl.DataFrame, rule: PolarityRule) -> pl.Series:
+def polarities(rows: pl.DataFrame, rule: FeedbackRule) -> pl.Series:
     pairs = rows.select("rating", "event")
     distinct = pairs.unique()
     signs = pl.Series("polarity", [rule.sign(*pair) for pair in distinct.iter_rows()], pl.Int8)
@@ -61,7 +61,7 @@ def polarities(rows: pl.DataFrame, rule: PolarityRule) -> pl.Series:
     return joined["polarity"]
 
 
-def check_scale(rows: pl.DataFrame, origins: Origins, rule: PolarityRule) -> None:
+def check_scale(rows: pl.DataFrame, origins: Origins, rule: FeedbackRule) -> None:
     """Report the scale and its strays. Many strays mean that it is the wrong scale."""
     rating, rated = pl.col("rating"), rows["rating"].count()
     if not rated:
@@ -86,7 +86,7 @@ def check_scale(rows: pl.DataFrame, origins: Origins, rule: PolarityRule) -> Non
     origins.count(rows, outside, "Ratings outside the scale, read as its nearer end")
 
 
-def _with_ratings(rows: pl.DataFrame, origins: Origins, rule: PolarityRule) -> pl.DataFrame:
+def _with_ratings(rows: pl.DataFrame, origins: Origins, rule: FeedbackRule) -> pl.DataFrame:
     numbers = rows["rating"].cast(pl.Float64, strict=False)
     odd = rows["rating"].filter(~numbers.is_finite().fill_null(False)).drop_nulls()
     spelled: dict[str, float | None] = {}
@@ -129,7 +129,7 @@ def _without_filler(rows: pl.DataFrame, origins: Origins) -> pl.DataFrame:
 
 def _with_refunds(rows: pl.DataFrame, origins: Origins) -> pl.DataFrame:
     statuses = rows["status"].drop_nulls().unique()
-    undone = [name for name in statuses if PolarityRule().meaning(name.removeprefix("wc-")) == -1]
+    undone = [name for name in statuses if FeedbackRule().meaning(name.removeprefix("wc-")) == -1]
     if not undone:
         return rows
     # Shopify writes an order's status on its first line only.

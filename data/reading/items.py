@@ -20,15 +20,15 @@ _NO_TITLE = ("NULL", "\\N", "#N/A", "NaN", "nan")  # "None" and "Null" can be ti
 
 
 @dataclass(frozen=True)
-class Entry:
+class ItemText:
     title: str
     categories: list[str]
     description: str
     is_described: bool = False  # by a description column, and not only by other text
 
-    def over(self, earlier: "Entry") -> "Entry":
+    def over(self, earlier: "ItemText") -> "ItemText":
         """This entry, with what it leaves empty taken from an earlier one."""
-        return Entry(
+        return ItemText(
             self.title or earlier.title,
             self.categories or earlier.categories,
             self.description or earlier.description,
@@ -44,12 +44,12 @@ class Entry:
 
 def read_catalogue(
     tables: list[Table], options: ReadOptions, wanted: pl.Series, notes: Notes, is_build: bool
-) -> dict[str, Entry]:
+) -> dict[str, ItemText]:
     layouts = [item_columns(table, options, wanted) for table in tables]
     is_update = not is_build and any(layout.categories for layout in layouts)
     if tables and not is_update and not any(own.title or own.description for own in layouts):
         raise tables[0].lacks("the title", "title")
-    entries: dict[str, Entry] = {}
+    entries: dict[str, ItemText] = {}
     for table, layout in zip(tables, layouts, strict=True):
         notes.layout("Items", table, layout.as_told())
         for id, row, entry in _entries(_with_variants_filled(table, layout), layout, notes):
@@ -60,7 +60,9 @@ def read_catalogue(
     return entries
 
 
-def _entries(table: Table, layout: ItemColumns, notes: Notes) -> Iterator[tuple[str, int, Entry]]:
+def _entries(
+    table: Table, layout: ItemColumns, notes: Notes
+) -> Iterator[tuple[str, int, ItemText]]:
     table.refuse_long(layout.item_id, limits.ID_LENGTH)
     for column in [*layout.title, *layout.categories, *layout.description, *layout.other_text]:
         table.refuse_long(column)
@@ -74,7 +76,7 @@ def _entries(table: Table, layout: ItemColumns, notes: Notes) -> Iterator[tuple[
         if id is not None:
             title = "" if title is None or title in _NO_TITLE else clean_text(title)
             description = "" if text == title else text
-            yield id, row, Entry(title, categories, description, bool(layout.description))
+            yield id, row, ItemText(title, categories, description, bool(layout.description))
 
 
 def _categories(table: Table, layout: ItemColumns) -> Iterator[list[str]]:

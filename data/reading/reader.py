@@ -7,7 +7,7 @@ import polars as pl
 
 from r3rec.data.dataset import EVENT_SCHEMA, ITEM_SCHEMA, Dataset
 from r3rec.data.errors import InputError
-from r3rec.data.feedback import PolarityRule
+from r3rec.data.feedback import FeedbackRule
 from r3rec.data.reading import Source
 from r3rec.data.reading.categories import category_lists, in_one_spelling
 from r3rec.data.reading.event_columns import holds_events
@@ -16,7 +16,7 @@ from r3rec.data.reading.events import Log, read_log
 from r3rec.data.reading.feedback import rule_for
 from r3rec.data.reading.formats.sources import Sources
 from r3rec.data.reading.item_columns import holds_items
-from r3rec.data.reading.items import Entry, read_catalogue
+from r3rec.data.reading.items import ItemText, read_catalogue
 from r3rec.data.reading.names import matching, plain
 from r3rec.data.reading.options import ReadOptions
 from r3rec.data.reading.table import Notes, Table
@@ -26,7 +26,7 @@ from r3rec.data.text import clean_text, id_spellings
 @dataclass(frozen=True)
 class Reading:
     dataset: Dataset
-    rule: PolarityRule  # the one to store with the index
+    rule: FeedbackRule  # the one to store with the index
     notes: list[str]
     # By field, the items whose text is not from a catalogue's own column for it. Such text may
     # fill a blank in an index, but not overrule what it holds.
@@ -37,7 +37,7 @@ def read_dataset(
     events: Source | None,
     items: Source | None,
     options: ReadOptions | None = None,
-    rule: PolarityRule | None = None,
+    rule: FeedbackRule | None = None,
 ) -> Reading:
     """Read events, a catalogue or both. `rule` is an index's own, for events that are added."""
     if events is None and items is None:
@@ -50,7 +50,7 @@ def read_dataset(
     log = read_log(event_tables, options, rule, notes, not item_tables) if event_tables else None
     rows = log.rows if log else pl.DataFrame(schema=EVENT_SCHEMA)
     catalogue = read_catalogue(item_tables, options, rows["item_id"].unique(), notes, rule is None)
-    mentioned: dict[str, Entry] = {}
+    mentioned: dict[str, ItemText] = {}
     if log:
         rows = _in_catalogue_spelling(rows, catalogue)
         mentioned = _lacking_items(rows, catalogue)
@@ -62,8 +62,8 @@ def read_dataset(
 
 
 def _rule_to_store(
-    log: Log | None, known: PolarityRule | None, options: ReadOptions
-) -> PolarityRule:
+    log: Log | None, known: FeedbackRule | None, options: ReadOptions
+) -> FeedbackRule:
     if log and (known is None or known.is_assumed):
         return log.rule
     if known:  # --rating-scale speaks of the added file, not of the index
@@ -72,7 +72,7 @@ def _rule_to_store(
 
 
 def _stand_ins(
-    catalogue: dict[str, Entry], mentioned: dict[str, Entry]
+    catalogue: dict[str, ItemText], mentioned: dict[str, ItemText]
 ) -> dict[str, frozenset[str]]:
     untitled = (id for id, entry in catalogue.items() if not entry.title)
     undescribed = (id for id, entry in catalogue.items() if not entry.is_described)
@@ -107,7 +107,7 @@ def _check_choices(tables: list[Table], options: ReadOptions) -> None:
                 )
 
 
-def _in_catalogue_spelling(rows: pl.DataFrame, catalogue: dict[str, Entry]) -> pl.DataFrame:
+def _in_catalogue_spelling(rows: pl.DataFrame, catalogue: dict[str, ItemText]) -> pl.DataFrame:
     if not catalogue:
         return rows
     lacking = (id for id in rows["item_id"].unique() if id not in catalogue)
@@ -115,11 +115,11 @@ def _in_catalogue_spelling(rows: pl.DataFrame, catalogue: dict[str, Entry]) -> p
     return rows.with_columns(pl.col("item_id").replace(respelled))
 
 
-def _lacking_items(rows: pl.DataFrame, catalogue: dict[str, Entry]) -> dict[str, Entry]:
+def _lacking_items(rows: pl.DataFrame, catalogue: dict[str, ItemText]) -> dict[str, ItemText]:
     """The items that only events mention, with whatever those say of them."""
     texts = item_texts(rows.filter(~pl.col("item_id").is_in(list(catalogue))))
     return {
-        id: Entry(clean_text(title or ""), categories, clean_text(description or ""))
+        id: ItemText(clean_text(title or ""), categories, clean_text(description or ""))
         for (id, title, _, description), categories in zip(
             texts.iter_rows(), category_lists(texts["categories"]), strict=True
         )
@@ -127,7 +127,7 @@ def _lacking_items(rows: pl.DataFrame, catalogue: dict[str, Entry]) -> dict[str,
 
 
 def _report_lacking(
-    log: Log, rows: pl.DataFrame, lacking: dict[str, Entry], has_catalogue: bool, is_build: bool
+    log: Log, rows: pl.DataFrame, lacking: dict[str, ItemText], has_catalogue: bool, is_build: bool
 ) -> None:
     unknown = rows["item_id"].is_in(list(lacking))
     if has_catalogue and is_build:
@@ -142,7 +142,7 @@ def _report_lacking(
 
 
 def _item_frame(
-    catalogue: dict[str, Entry], mentioned: dict[str, Entry], notes: Notes
+    catalogue: dict[str, ItemText], mentioned: dict[str, ItemText], notes: Notes
 ) -> pl.DataFrame:
     titles = []
     for id, entry in catalogue.items():

@@ -11,7 +11,7 @@ from r3rec.data.case import Case, Weights
 from r3rec.data.result import Recommendation, Result
 from r3rec.nodes.llm.judge import LLMJudge
 
-Table = dict[str, Any]
+TomlTable = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def check_behaviours(judge: LLMJudge) -> dict[str, str]:
     return {b.name: outcome.failure or b.problem(result) for b, outcome, result in answered}
 
 
-def _case(entry: Table, items: Table) -> Case:
+def _case(entry: TomlTable, items: TomlTable) -> Case:
     earlier, lately, disliked = (
         [items[name] for name in entry.get(part, [])] for part in ("earlier", "lately", "disliked")
     )
@@ -73,12 +73,12 @@ def _case(entry: Table, items: Table) -> Case:
     }
 
 
-def _shares(items: Sequence[Table], field: str) -> Weights:
+def _shares(items: Sequence[TomlTable], field: str) -> Weights:
     counts = Counter(word for item in items for word in item[field])
     return {word: count / counts.total() for word, count in counts.most_common()}
 
 
-def _candidate(item_id: str, item: Table, liked: float, disliked: float) -> Recommendation:
+def _candidate(item_id: str, item: TomlTable, liked: float, disliked: float) -> Recommendation:
     """The local judge has no opinion here: every score is chance."""
     return {
         "item_id": item_id,

@@ -8,7 +8,7 @@ from r3rec.data.errors import InputError, LLMError
 from r3rec.evals.regression.runs import Progress, run_slates
 from r3rec.evals.regression.scoring import METRICS, ScoredRun
 from r3rec.evals.significance import estimate, paired_test
-from r3rec.evals.tables import Table, difference_cell, estimate_cell
+from r3rec.evals.tables import FigureTable, difference_cell, estimate_cell
 from r3rec.nodes.llm.judge import LLMJudge
 from r3rec.signals.ranking.blend import Blend, fit_blend
 
@@ -20,7 +20,7 @@ class Calibration:
     blend: Blend
     scored: ScoredRun
 
-    def table(self) -> Table:
+    def table(self) -> FigureTable:
         scored, clusters, valid = self.scored, self.scored.clusters, self.scored.valid
         rows = [
             [
@@ -35,7 +35,7 @@ class Calibration:
             for name, metric in METRICS.items()
         ]
         title = f"{valid.sum()} valid replies for {len(valid)} slates"
-        return Table(title, ["", "LLM", "Local", "Blend", "Gain", "95% interval"], rows)
+        return FigureTable(title, ["", "LLM", "Local", "Blend", "Gain", "95% interval"], rows)
 
     def notes(self) -> list[str]:
         scored, blend, run = self.scored, self.blend, self.scored.run

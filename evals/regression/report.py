@@ -10,7 +10,7 @@ from r3rec.evals.pages import write_page
 from r3rec.evals.regression.changes import changes
 from r3rec.evals.regression.comparison import Comparison, Measure
 from r3rec.evals.regression.scoring import METRICS, ScoredRun
-from r3rec.evals.tables import Table, difference_cell, estimate_cell
+from r3rec.evals.tables import FigureTable, difference_cell, estimate_cell
 
 SHOWN_CHANGES = 100
 """Of the worse, and of the better."""
@@ -22,7 +22,7 @@ SPENDING = {
 }
 
 
-def tables(comparison: Comparison) -> list[Table]:
+def tables(comparison: Comparison) -> list[FigureTable]:
     return [_quality(comparison), _calls(comparison), _behaviours(comparison)]
 
 
@@ -65,7 +65,7 @@ def _figures(comparison: Comparison) -> dict[str, Any]:
     }
 
 
-def _quality(comparison: Comparison) -> Table:
+def _quality(comparison: Comparison) -> FigureTable:
     rows = [[name, *_cells(measure)] for name, measure in comparison.measures.items()]
     local = ", ".join(f"{name} {value:.3f}" for name, value in _local(comparison).items())
     note = (
@@ -73,7 +73,7 @@ def _quality(comparison: Comparison) -> Table:
         "runs answered validly. Each blend is calibrated on other users' slates. Position bias is "
         "how often the LLM's favourite is among the first 5 shown: 0.25 of 20 is none."
     )
-    return Table("Quality", ["", "A", "B", "B − A", "95% interval", "n"], rows, note)
+    return FigureTable("Quality", ["", "A", "B", "B − A", "95% interval", "n"], rows, note)
 
 
 def _cells(measure: Measure | None) -> list[str]:
@@ -83,7 +83,7 @@ def _cells(measure: Measure | None) -> list[str]:
     return [estimate_cell(measure.a), estimate_cell(measure.b), *change, str(measure.slates)]
 
 
-def _calls(comparison: Comparison) -> Table:
+def _calls(comparison: Comparison) -> FigureTable:
     def row(label: str, value: Callable[[ScoredRun], object]) -> list[str]:
         return [label, str(value(comparison.a)), str(value(comparison.b))]
 
@@ -102,14 +102,14 @@ def _calls(comparison: Comparison) -> Table:
         if values != [None, None]:
             rows.append([label, *("–" if v is None else form.format(v) for v in values)])
     note = "Tokens and latency include retries. A cached reply counts as it did when it was made."
-    return Table("Calls", ["", "A", "B"], rows, note)
+    return FigureTable("Calls", ["", "A", "B"], rows, note)
 
 
-def _behaviours(comparison: Comparison) -> Table:
+def _behaviours(comparison: Comparison) -> FigureTable:
     a, b = comparison.a.run.behaviours, comparison.b.run.behaviours
     rows = [[name, a.get(name, "–") or "passes", b.get(name, "–") or "passes"] for name in a | b]
     note = "One model-labelled case each: they are shown, and do not decide the outcome."
-    return Table("Behaviours", ["", "A", "B"], rows, note)
+    return FigureTable("Behaviours", ["", "A", "B"], rows, note)
 
 
 def _spending(side: ScoredRun) -> dict[str, float | None]:

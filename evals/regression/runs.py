@@ -13,7 +13,7 @@ from r3rec.evals.regression.behaviours import check_behaviours
 from r3rec.nodes.llm.client.completion import Outcome, digest
 from r3rec.nodes.llm.judge import LLMJudge, reason_to_skip
 from r3rec.nodes.llm.opinion import Opinion
-from r3rec.signals.numeric.arrays import turns
+from r3rec.signals.numeric.arrays import round_robin_turns
 
 Progress = Callable[[], object]
 
@@ -86,7 +86,9 @@ def choose_slates(slates: Iterable[FrozenSlate], most: int | None = None) -> lis
     if not usable:
         raise InputError("There are no held-out slates to judge: the log has too few events.")
     keys = sorted(usable)
-    queue = sorted(zip(turns([usable[key]["cluster"] for key in keys]), keys, strict=True))
+    queue = sorted(
+        zip(round_robin_turns([usable[key]["cluster"] for key in keys]), keys, strict=True)
+    )
     return [usable[key] for _, key in queue[:most]]
 
 

@@ -12,10 +12,10 @@ from r3rec.nodes.judge import as_cases
 from r3rec.nodes.resolve import resolved
 from r3rec.nodes.similar_users import find_matches
 from r3rec.nodes.state import State
-from r3rec.signals.numeric.arrays import Floats, Mask, turns
+from r3rec.signals.numeric.arrays import Floats, Mask, round_robin_turns
 from r3rec.signals.ranking.holdout import (
     HARD_NEGATIVES,
-    Example,
+    HeldOutEvent,
     random_negatives,
     sampling_offsets,
 )
@@ -31,14 +31,14 @@ FROZEN_SLATES = 300
 
 @dataclass
 class Slate:
-    example: Example
+    example: HeldOutEvent
     state: State
     is_random: Mask
     offsets: Floats
     signals: Floats
 
 
-class Rehearsal:
+class HoldoutReplay:
     """Replays held-out events against a snapshot that has seen none of them."""
 
     def __init__(self, snapshot: Snapshot, user_ids: Sequence[str]) -> None:
@@ -47,7 +47,9 @@ class Rehearsal:
         self._random = np.random.default_rng(snapshot.settings.seed)
         self._to_freeze: dict[int, Slate] = {}
 
-    def rows(self, examples: Sequence[Example], report: Callable[[float], None]) -> TrainingRows:
+    def rows(
+        self, examples: Sequence[HeldOutEvent], report: Callable[[float], None]
+    ) -> TrainingRows:
         columns = []
         check_users = self._check_users(examples)
         to_freeze = {place: turn for turn, place in enumerate(_in_turns(examples, check_users))}
@@ -85,7 +87,7 @@ class Rehearsal:
         return records
 
     def _slates(
-        self, examples: Sequence[Example], report: Callable[[float], None]
+        self, examples: Sequence[HeldOutEvent], report: Callable[[float], None]
     ) -> Iterator[Slate]:
         context = Context(self._snapshot)
         for start in range(0, len(examples), CHUNK):
@@ -99,11 +101,11 @@ class Rehearsal:
                 yield Slate(example, state, is_random, offsets, signals)
             report((start + len(chunk)) / len(examples))
 
-    def _check_users(self, examples: Sequence[Example]) -> set[int]:
+    def _check_users(self, examples: Sequence[HeldOutEvent]) -> set[int]:
         users = self._random.permutation(sorted({example.user for example in examples}))
         return set(users[: max(1, round(CHECK_SHARE * len(users)))].tolist())
 
-    def _state(self, example: Example) -> State:
+    def _state(self, example: HeldOutEvent) -> State:
         """Some histories are cut short and lose their times, as a new visitor's would be."""
         length = self._snapshot.settings.history_limit
         is_visitor = self._random.random() < SHORTENED_SHARE
@@ -115,7 +117,7 @@ class Rehearsal:
         request = {"user_id": self._user_ids[example.user], "allow_repeats": True}
         return resolved(request, events, self._snapshot)  # type: ignore[arg-type]
 
-    def _draw(self, example: Example, state: State) -> tuple[Mask, Floats]:
+    def _draw(self, example: HeldOutEvent, state: State) -> tuple[Mask, Floats]:
         """Replace the retrieved slate by the target, random negatives and a few retrieved ones."""
         catalogue = self._snapshot.catalogue
         # A request leaves out what was seen long ago, and no signal could tell those items apart.
@@ -133,8 +135,8 @@ class Rehearsal:
         return np.arange(len(rows)) < len(plain), offsets
 
 
-def _in_turns(examples: Sequence[Example], users: set[int]) -> list[int]:
+def _in_turns(examples: Sequence[HeldOutEvent], users: set[int]) -> list[int]:
     """The places of the examples to freeze: one of each of these users, then a second."""
     places = np.flatnonzero([e.user in users and len(e.history) > 0 for e in examples])
-    own_turns = turns([examples[place].user for place in places.tolist()])
+    own_turns = round_robin_turns([examples[place].user for place in places.tolist()])
     return places[np.argsort(own_turns, kind="stable")][:FROZEN_SLATES].tolist()

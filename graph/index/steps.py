@@ -8,11 +8,11 @@ import numpy as np
 import polars as pl
 
 from r3rec.data.errors import InputError
-from r3rec.graph.index.replay import Rehearsal
+from r3rec.graph.index.replay import HoldoutReplay
 from r3rec.signals.items.behaviour import CoOccurrence, EventArrays, item_statistics
-from r3rec.signals.items.projections import Lookalikes
+from r3rec.signals.items.projections import TextProjections
 from r3rec.signals.numeric.arrays import Floats
-from r3rec.signals.numeric.ivf import Cells
+from r3rec.signals.numeric.ivf import IVFIndex
 from r3rec.signals.paper.adapter import Adapter, interest_vectors
 from r3rec.signals.paper.intent import top_intents
 from r3rec.signals.paper.polarity import mine_polarity
@@ -26,7 +26,7 @@ from r3rec.stores.disk.frozen import FrozenRecord
 from r3rec.stores.disk.generation import Derived, Truth
 from r3rec.stores.items.catalogue import Catalogue
 from r3rec.stores.items.encoder import Encoder
-from r3rec.stores.items.featurizer import Corpus, Profiler, Report, Tagger
+from r3rec.stores.items.featurizer import Corpus, ItemFeaturizer, ReportProgress, Tagger
 from r3rec.stores.items.item_table import ItemTable, positions
 from r3rec.stores.snapshot import Models, Search
 from r3rec.stores.users.event_log import EventLog, Histories
@@ -54,26 +54,28 @@ class Build(TypedDict, total=False):
     derived: Derived
 
 
-Step = Callable[[Build, Report], Build]
+Step = Callable[[Build, ReportProgress], Build]
 
 
-def keyphrases(build: Build, report: Report) -> Build:
+def keyphrases(build: Build, report: ReportProgress) -> Build:
     truth = build["truth"]
-    live = truth.dataset.items.filter(~pl.col("item_id").is_in(list(truth.ledger.removed)))
+    live = truth.dataset.items.filter(~pl.col("item_id").is_in(list(truth.tombstones.removed)))
     if live.is_empty():
         raise InputError("There are no items to build an index from.")
     encoder = Encoder(truth.settings.encoder)
-    profiler = Profiler(truth.settings, encoder, build.get("earlier"), build.get("tagger"), report)
-    items, corpus = profiler.fit(live.to_dicts())  # type: ignore[arg-type]
+    featurizer = ItemFeaturizer(
+        truth.settings, encoder, build.get("earlier"), build.get("tagger"), report
+    )
+    items, corpus = featurizer.fit(live.to_dicts())  # type: ignore[arg-type]
     return {"items": items, "corpus": corpus}
 
 
-def histories(build: Build, report: Report) -> Build:
+def histories(build: Build, report: ReportProgress) -> Build:
     truth = build["truth"]
     log = truth.dataset.in_time_order()
     # A user whose only events are on removed items is still known, so that they can be forgotten.
     user_ids = log["user_id"].unique(maintain_order=True).to_list()
-    log = log.filter(~pl.col("item_id").is_in(list(truth.ledger.removed)))
+    log = log.filter(~pl.col("item_id").is_in(list(truth.tombstones.removed)))
 
     def rows(column: str, names: list[str]) -> Any:
         numbers = log[column].replace_strict(positions(names), return_dtype=pl.Int32)
@@ -84,7 +86,7 @@ def histories(build: Build, report: Report) -> Build:
     return {"user_ids": user_ids, "events": events}
 
 
-def network(build: Build, report: Report) -> Build:
+def network(build: Build, report: ReportProgress) -> Build:
     from r3rec.signals.sequence.training import NetworkTrainer
 
     events, seed = build["events"], build["truth"].settings.seed
@@ -105,7 +107,7 @@ def _split(events: EventArrays) -> tuple[EventArrays, EventArrays]:
     return events.select(slice(cut)), events.select(slice(cut, None))
 
 
-def judge(build: Build, report: Report) -> Build:
+def judge(build: Build, report: ReportProgress) -> Build:
     """Everything is fitted on the earlier events, and the judge learns from the later ones."""
     truth, events = build["truth"], build["events"]
     seed, (early, _) = truth.settings.seed, _split(events)
@@ -116,34 +118,40 @@ def judge(build: Build, report: Report) -> Build:
     if examples := held_out_examples(events, len(early), np.random.default_rng(seed)):
         derived = _derive(build, early, vectors, models, lambda done: report(0.2 * done))
         snapshot = derived.snapshot(truth.settings, truth.rule)
-        rehearsal = Rehearsal(snapshot, build["user_ids"])
-        rows = rehearsal.rows(examples, lambda done: report(0.2 + 0.6 * done))
+        replay = HoldoutReplay(snapshot, build["user_ids"])
+        rows = replay.rows(examples, lambda done: report(0.2 + 0.6 * done))
         ranker, paper = (fit_ranker(rows, tuple(names), seed) for names in (SIGNALS, PAPER_SIGNALS))
         models = replace(models, ranker=ranker, paper_ranker=paper)
-        frozen = rehearsal.freeze(replace(snapshot, models=models))
+        frozen = replay.freeze(replace(snapshot, models=models))
     return {"models": replace(models, sequence=build["network"][0]), "frozen": frozen}
 
 
-def sketches(build: Build, report: Report) -> Build:
+def sketches(build: Build, report: ReportProgress) -> Build:
     return {
         "derived": _derive(build, build["events"], build["network"][1], build["models"], report)
     }
 
 
 def _derive(
-    build: Build, events: EventArrays, network_vectors: Floats, models: Models, report: Report
+    build: Build,
+    events: EventArrays,
+    network_vectors: Floats,
+    models: Models,
+    report: ReportProgress,
 ) -> Derived:
     settings, count = build["truth"].settings, len(build["items"].ids)
     learned = {**item_statistics(events, count, settings.seed), "sequence": network_vectors}
     content = build["items"].columns
-    lookalikes = Lookalikes.fit(events, content, build["corpus"].words.hashes, settings.seed)
-    items = build["items"].with_columns(learned | lookalikes.columns(content))
+    projections = TextProjections.fit(events, content, build["corpus"].words.hashes, settings.seed)
+    items = build["items"].with_columns(learned | projections.columns(content))
     log, catalogue = _views(build, events)
     user_sketches = Sketches.of_users(build["user_ids"], log.history, catalogue, settings, report)
-    search = Search(*(Cells.fit(own, settings.seed) for own in (content["text"], network_vectors)))
+    search = Search(
+        *(IVFIndex.fit(own, settings.seed) for own in (content["text"], network_vectors))
+    )
     counts = CoOccurrence.count(events, count)
     return Derived(
-        items, build["corpus"], log.histories, user_sketches, counts, lookalikes, search, models
+        items, build["corpus"], log.histories, user_sketches, counts, projections, search, models
     )
 
 

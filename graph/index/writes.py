@@ -10,7 +10,7 @@ import polars as pl
 
 from r3rec.data.dataset import EVENT_SCHEMA, ITEM_SCHEMA, Dataset
 from r3rec.data.errors import StoreError
-from r3rec.data.feedback import PolarityRule
+from r3rec.data.feedback import FeedbackRule
 from r3rec.data.settings import Settings
 from r3rec.graph.index import steps
 from r3rec.graph.index.graph import Progress, run_steps
@@ -20,11 +20,11 @@ from r3rec.stores.disk.database import Database
 from r3rec.stores.disk.frozen import without_items, without_users
 from r3rec.stores.disk.generation import DATABASE, Truth, server_of, stored_items, write_generation
 from r3rec.stores.disk.manifest import Fit
-from r3rec.stores.disk.tombstones import Ledger, erasure_key
+from r3rec.stores.disk.tombstones import Tombstones, erasure_key
 from r3rec.stores.edits import known_ids
 from r3rec.stores.handover import Handover
 from r3rec.stores.index import Index
-from r3rec.stores.items.featurizer import Report, Tagger
+from r3rec.stores.items.featurizer import ReportProgress, Tagger
 from r3rec.stores.items.item_table import ItemTable
 from r3rec.stores.users.dense import check_server
 
@@ -37,7 +37,7 @@ def build_index(
     settings: Settings,
     progress: Progress | None = None,
     *,
-    rule: PolarityRule | None = None,
+    rule: FeedbackRule | None = None,
     replace_index: bool = False,
     tagger: Tagger | None = None,
     chroma_url: str | None = None,
@@ -47,14 +47,17 @@ def build_index(
     if index.chroma_url:
         check_server(index.chroma_url)
     with folders.claiming(index.folder, replace_index):
-        ledger = _inherited_ledger(index)
+        tombstones = _inherited_tombstones(index)
         events = dataset.events
-        if ledger.erased:
+        if tombstones.erased:
             events = events.filter(
-                [erasure_key(e) not in ledger.erased for e in events.iter_rows()]
+                [erasure_key(e) not in tombstones.erased for e in events.iter_rows()]
             )
         truth = Truth(
-            Dataset(events, dataset.items), settings, rule or PolarityRule(is_assumed=True), ledger
+            Dataset(events, dataset.items),
+            settings,
+            rule or FeedbackRule(is_assumed=True),
+            tombstones,
         )
         start: Build = {"truth": truth, "earlier": _reusable(index, settings), "tagger": tagger}
         _run(index, start, TRAINING, progress)
@@ -83,11 +86,11 @@ def forget_users(index: Index, typed_ids: Sequence[str], progress: Progress | No
         truth = replace(
             truth,
             dataset=Dataset(truth.dataset.events.filter(~is_theirs), truth.dataset.items),
-            ledger=replace(truth.ledger, erased=truth.ledger.erased.union(keys)),
+            tombstones=replace(truth.tombstones, erased=truth.tombstones.erased.union(keys)),
         )
-        frozen = without_items(without_users(frozen, users), truth.ledger.removed)
+        frozen = without_items(without_users(frozen, users), truth.tombstones.removed)
 
-        def keep_models(build: Build, report: Report) -> Build:
+        def keep_models(build: Build, report: ReportProgress) -> Build:
             vectors = snapshot.catalogue.take(build["items"].ids, ["sequence"])["sequence"]
             network = snapshot.models.sequence, vectors
             return {"network": network, "models": snapshot.models, "frozen": frozen}
@@ -110,7 +113,7 @@ def _run(
     """With no `handover`, the caller keeps other writers out all along."""
     server = server_of(index.manifest(), index.chroma_url) if handover else index.chroma_url
 
-    def memory(build: Build, report: Report) -> Build:
+    def memory(build: Build, report: ReportProgress) -> Build:
         truth, derived = build["truth"], build["derived"]
 
         def publish(generation: str) -> None:
@@ -133,25 +136,25 @@ def _stored_truth(index: Index, database: Database) -> Truth:
     database.check()
     events = pl.DataFrame(database.events(), EVENT_SCHEMA, orient="row")
     dataset = Dataset(events, pl.DataFrame(database.items(), ITEM_SCHEMA))
-    return Truth(dataset, manifest.settings, database.rule(), database.ledger())
+    return Truth(dataset, manifest.settings, database.rule(), database.tombstones())
 
 
-def _inherited_ledger(index: Index) -> Ledger:
+def _inherited_tombstones(index: Index) -> Tombstones:
     """Read past the manifest, which may be the damaged file that this build is to mend."""
     removed: set[str] = set()
     erased: set[int] = set()
     for generation in folders.generations(index.folder):
         try:
             with closing(Database(generation / DATABASE)) as database:
-                ledger = database.ledger()
+                tombstones = database.tombstones()
         except StoreError as error:
             raise StoreError(
                 f"{index.folder} is too damaged to say what was removed or forgotten. Restore it "
                 "from a backup, or delete the folder, build, and remove and forget those again."
             ) from error
-        removed |= ledger.removed
-        erased |= ledger.erased
-    return Ledger(frozenset(removed), frozenset(erased))
+        removed |= tombstones.removed
+        erased |= tombstones.erased
+    return Tombstones(frozenset(removed), frozenset(erased))
 
 
 def _reusable(index: Index, settings: Settings) -> ItemTable | None:

@@ -16,7 +16,7 @@ NEARBY = 0.55
 TITLE_LENGTH = 70
 
 
-class Reader:
+class UserFacts:
     """The user whom the clauses address."""
 
     def __init__(self, state: State, catalogue: Catalogue, guessed: Sequence[str]) -> None:
@@ -26,7 +26,7 @@ class Reader:
         self.intents = self.worth_naming(state["intents"])
         self.keywords = keywords(state)
         self.neighbours = state["neighbours"]
-        self.similar = min(max(catalogue.rare_likeness, ALIKE), SIMILAR)
+        self.similar = min(max(catalogue.rare_similarity, ALIKE), SIMILAR)
 
     def worth_naming(self, categories: Iterable[str]) -> list[str]:
         """A cluster's label is only a guess, and a category that holds most items says nothing."""
@@ -36,7 +36,7 @@ class Reader:
 class Candidate:
     """Each clause method returns an empty string where it has nothing true to say."""
 
-    def __init__(self, user: Reader, item_id: str, evidence: CandidateEvidence) -> None:
+    def __init__(self, user: UserFacts, item_id: str, evidence: CandidateEvidence) -> None:
         self.user, self.catalogue, self.item_id = user, user.catalogue, item_id
         self.signals, self.closest = evidence["signals"], evidence["closest"]
         self.named: set[str] = set()

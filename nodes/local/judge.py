@@ -5,7 +5,7 @@ import zlib
 from r3rec.data.result import Recommendation
 from r3rec.nodes.context import Context
 from r3rec.nodes.evidence_table import signal_matrix
-from r3rec.nodes.local.clauses import Candidate, Reader
+from r3rec.nodes.local.clauses import Candidate, UserFacts
 from r3rec.nodes.local.rationale import rationale
 from r3rec.nodes.state import State
 from r3rec.signals.ranking.ranker import verdict_of
@@ -23,7 +23,7 @@ def rank_locally(state: State, context: Context, count: int) -> list[Recommendat
     scores, moved = chances.tolist(), contributions.round(3)
     # Ties go by a hash, so that neither the caller's order nor the look of an id decides.
     order = sorted(range(len(scores)), key=lambda i: (-scores[i], zlib.crc32(item_ids[i].encode())))
-    reader = Reader(state, catalogue, context.snapshot.corpus.clusters.labels)
+    reader = UserFacts(state, catalogue, context.snapshot.corpus.clusters.labels)
 
     def recommendation(place: int) -> Recommendation:
         item_id, score = item_ids[place], scores[place]

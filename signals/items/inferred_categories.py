@@ -15,7 +15,7 @@ SAMPLE = 30_000
 
 
 @dataclass(frozen=True)
-class Clusters:
+class InferredCategories:
     centres: Floats
     labels: list[str]
 

@@ -16,7 +16,7 @@ RIDGE = 0.5
 
 
 @dataclass(frozen=True)
-class Lookalikes:
+class TextProjections:
     centre: Floats
     pairing: Floats
     """Projects text vectors so that items chosen one after another fall together."""

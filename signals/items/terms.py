@@ -25,7 +25,7 @@ def words_and_pairs(text: str) -> list[str]:
     return words + [f"{first} {second}" for first, second in pairwise(words)]
 
 
-def letter_triples(text: str) -> list[str]:
+def character_trigrams(text: str) -> list[str]:
     """Catches what words miss: plurals, model numbers, and words that run together."""
     padded = f" {' '.join(WORD.findall(text[:200].lower()))} "
     return [padded[start : start + 3] for start in range(len(padded) - 2)]

@@ -23,7 +23,7 @@ def unit(vectors: Floats) -> Floats:
     return vectors / np.maximum(lengths, 1e-12)
 
 
-def turns(groups: ArrayLike) -> Ints:
+def round_robin_turns(groups: ArrayLike) -> Ints:
     """For each element, how many earlier ones are in its group."""
     order = np.argsort(groups, kind="stable")
     grouped = np.asarray(groups)[order]

@@ -13,7 +13,7 @@ CELL_SIZE = 120
 
 
 @dataclass(frozen=True)
-class Cells:
+class IVFIndex:
     """k-means cells, of which a search reads the nearest. A small catalogue is one cell."""
 
     centres: Floats

@@ -58,7 +58,7 @@ def fit_blend(slates: Sequence[JudgedSlate]) -> Blend:
     """The LLM gets a weight only if it clearly knows something that the local judge does not."""
     from scipy.optimize import brentq
 
-    table = _Table(slates)
+    table = _PaddedSlates(slates)
     temperature = min(TEMPERATURES, key=lambda t: table.loss(llm_log_odds(table.logprobs, t)))
     local, llm = _log_odds(table.local), llm_log_odds(table.logprobs, temperature)
     (local_alone,) = table.fit([local])
@@ -77,7 +77,7 @@ def _log_odds(chances: Floats) -> Floats:
     return logit(np.clip(chances, 1e-12, 1 - 1e-12))
 
 
-class _Table:
+class _PaddedSlates:
     """Slates padded to one length, under the model that one candidate of each is chosen."""
 
     def __init__(self, slates: Sequence[JudgedSlate]) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from r3rec.data.case import SLATE_SIZE
 from r3rec.signals.items.behaviour import EventArrays
-from r3rec.signals.numeric.arrays import Floats, Ints, turns
+from r3rec.signals.numeric.arrays import Floats, Ints, round_robin_turns
 
 HELD_OUT_EVENTS = 25_000
 MAX_TARGETS = 12_000
@@ -15,7 +15,7 @@ RANDOM_NEGATIVES = SLATE_SIZE - 1
 HARD_NEGATIVES = 12
 
 
-class Example(NamedTuple):
+class HeldOutEvent(NamedTuple):
     user: int
     history: EventArrays
     """All that the user did before the target."""
@@ -27,7 +27,9 @@ def cut_point(event_count: int) -> int:
     return event_count - int(np.clip(HELD_OUT_EVENTS, 0.1 * event_count, 0.3 * event_count))
 
 
-def held_out_examples(events: EventArrays, cut: int, random: np.random.Generator) -> list[Example]:
+def held_out_examples(
+    events: EventArrays, cut: int, random: np.random.Generator
+) -> list[HeldOutEvent]:
     """Positive events past the cut, with no user's share large enough to set the weights alone."""
     order = np.argsort(events.users, kind="stable")
     by_user = events.select(order)
@@ -36,9 +38,13 @@ def held_out_examples(events: EventArrays, cut: int, random: np.random.Generator
     wanted = (np.arange(len(events)) > first) | (random.random(len(events)) < 0.05)
     places = random.permutation(np.flatnonzero((order >= cut) & (by_user.polarities > 0) & wanted))
     places = places[np.argsort(first[places], kind="stable")]
-    places = random.permutation(places[turns(first[places]) < TARGETS_PER_USER])[:MAX_TARGETS]
+    places = random.permutation(places[round_robin_turns(first[places]) < TARGETS_PER_USER])[
+        :MAX_TARGETS
+    ]
     return [
-        Example(int(by_user.users[p]), by_user.select(slice(first[p], p)), int(by_user.items[p]))
+        HeldOutEvent(
+            int(by_user.users[p]), by_user.select(slice(first[p], p)), int(by_user.items[p])
+        )
         for p in places
     ]
 

@@ -29,7 +29,7 @@ SHAPE_STEP = 256
 """torch keeps a kernel for each shape that it meets, so the items of a step are padded."""
 
 
-class Restraint(NamedTuple):
+class Regularisation(NamedTuple):
     content_dropout: float
     """Of an item's id, and of its words."""
     hidden_dropout: float
@@ -37,23 +37,23 @@ class Restraint(NamedTuple):
     """At 1 the network learns popularity in full. Less is safer where items have few events."""
 
 
-SPARSE, DENSE = Restraint(0.3, 0.2, 0.5), Restraint(0.075, 0.1, 1.0)
+SPARSE, DENSE = Regularisation(0.3, 0.2, 0.5), Regularisation(0.075, 0.1, 1.0)
 DENSE_EVENTS_PER_ITEM = 50
 
 
 class Network(nn.Module):
     def __init__(
-        self, item_count: int, text_width: int, term_count: int, restraint: Restraint
+        self, item_count: int, text_width: int, term_count: int, regularisation: Regularisation
     ) -> None:
         super().__init__()
-        self.restraint = restraint
+        self.regularisation = regularisation
         self.ids = nn.Embedding(item_count, WIDTH, sparse=True)
         nn.init.zeros_(self.ids.weight)
-        self.content = ContentTower(text_width, term_count, restraint.content_dropout)
-        self.session = SessionTower(restraint.hidden_dropout)
+        self.content = ContentTower(text_width, term_count, regularisation.content_dropout)
+        self.session = SessionTower(regularisation.hidden_dropout)
 
     def item_vectors(self, rows: Tensor, content: Sequence[Tensor]) -> Tensor:
-        ids, dropout = self.ids(rows), self.restraint.content_dropout
+        ids, dropout = self.ids(rows), self.regularisation.content_dropout
         if self.training:  # so that the text alone must also do, as it will for a new item
             ids = ids * (torch.rand(len(rows), 1, device=rows.device) > dropout)
         own = (part.index_select(0, rows) for part in content)
@@ -70,8 +70,10 @@ class NetworkTrainer:
         self._known_terms = known_terms
         self._content = [part.to(self._device) for part in content_inputs(items, known_terms)]
         self._item_count, text_width = items["text"].shape
-        restraint = DENSE if event_count >= DENSE_EVENTS_PER_ITEM * self._item_count else SPARSE
-        self._network = Network(self._item_count, text_width, len(known_terms), restraint)
+        regularisation = (
+            DENSE if event_count >= DENSE_EVENTS_PER_ITEM * self._item_count else SPARSE
+        )
+        self._network = Network(self._item_count, text_width, len(known_terms), regularisation)
         self._network.to(self._device)
         self._optimiser = Optimiser(self._network)
         self._average = cast(Network, self._optimiser.average)
@@ -154,7 +156,7 @@ class NetworkTrainer:
         real = batch != NO_ITEM
         rows = np.union1d(batch[real], random.choice(self._met, RANDOM_NEGATIVES))
         expected = real.sum() * self._shares[rows] + RANDOM_NEGATIVES / len(self._met)
-        correction = -network.restraint.sampling_correction * np.log(-np.expm1(-expected))
+        correction = -network.regularisation.sampling_correction * np.log(-np.expm1(-expected))
         places = np.searchsorted(rows, batch)
         targets = self._tensor(np.where(real, places, NO_ITEM)[:, 1:].flatten())
         padding = 0, -len(rows) % SHAPE_STEP

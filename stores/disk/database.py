@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from r3rec.data.feedback import PolarityRule
+from r3rec.data.feedback import FeedbackRule
 from r3rec.data.request import Item
-from r3rec.stores.disk import serialization as parts
+from r3rec.stores.disk import serialization
 from r3rec.stores.disk.frozen import FrozenRecord
 from r3rec.stores.disk.sqlite import Connection
-from r3rec.stores.disk.tombstones import EventRow, Ledger, erasure_key
+from r3rec.stores.disk.tombstones import EventRow, Tombstones, erasure_key
 from r3rec.stores.items.item_table import ItemTable
 from r3rec.stores.snapshot import Changes
 
@@ -48,8 +48,8 @@ class Database:
         path: Path,
         events: Iterable[EventRow],
         items: Iterable[Item],
-        rule: PolarityRule,
-        ledger: Ledger,
+        rule: FeedbackRule,
+        tombstones: Tombstones,
         frozen: Sequence[FrozenRecord],
     ) -> None:
         with closing(cls(path, "rwc")) as new:
@@ -60,17 +60,20 @@ class Database:
                 insert(f"INSERT INTO events ({EVENT_COLUMNS}) VALUES (?, ?, ?, ?, ?)", events)
                 insert(
                     "INSERT INTO items (item_id, item, removed) VALUES (?, ?, ?)",
-                    ((i["item_id"], json.dumps(i), i["item_id"] in ledger.removed) for i in items),
+                    (
+                        (i["item_id"], json.dumps(i), i["item_id"] in tombstones.removed)
+                        for i in items
+                    ),
                 )
                 # An id stays removed even while the catalogue lacks it.
                 insert(
                     "INSERT OR IGNORE INTO items (item_id, item, removed) VALUES (?, ?, 1)",
-                    ((id, json.dumps(_bare_item(id))) for id in sorted(ledger.removed)),
+                    ((id, json.dumps(_bare_item(id))) for id in sorted(tombstones.removed)),
                 )
                 insert("INSERT INTO rule VALUES (?)", [(rule.model_dump_json(),)])
-                new.put_erased(ledger.erased)
+                new.put_erased(tombstones.erased)
                 insert("INSERT INTO frozen VALUES (?)", zip(map(json.dumps, frozen)))
-                for key, blend in ledger.calibrations.items():
+                for key, blend in tombstones.calibrations.items():
                     new.put_calibration(key, blend)
             new._db.run_script(INDEXES)
 
@@ -100,7 +103,11 @@ class Database:
                 self.last_change(),
                 self.rule(),
                 [(event[0], event[1:]) for event in events],
-                [parts.from_bytes(ItemTable, profile) for _, _, profile in items if profile],
+                [
+                    serialization.from_bytes(ItemTable, profile)
+                    for _, _, profile in items
+                    if profile
+                ],
                 {item_id: bool(removed) for item_id, removed, _ in items},
             )
 
@@ -116,14 +123,14 @@ class Database:
         found = self._db.run("SELECT item FROM items WHERE item_id = ?", item_id)
         return json.loads(found[0][0]) if found else None
 
-    def rule(self) -> PolarityRule:
-        return PolarityRule.model_validate_json(self._db.run("SELECT rule FROM rule")[0][0])
+    def rule(self) -> FeedbackRule:
+        return FeedbackRule.model_validate_json(self._db.run("SELECT rule FROM rule")[0][0])
 
     def removed(self) -> frozenset[str]:
         return frozenset(id for (id,) in self._db.run("SELECT item_id FROM items WHERE removed"))
 
-    def ledger(self) -> Ledger:
-        return Ledger(
+    def tombstones(self) -> Tombstones:
+        return Tombstones(
             self.removed(),
             frozenset(key for (key,) in self._db.run("SELECT key FROM erased")),
             self.calibrations(),
@@ -164,7 +171,7 @@ class Database:
             " ON CONFLICT (item_id) DO UPDATE"
             " SET item = excluded.item, profile = excluded.profile, change = excluded.change",
             (
-                (item["item_id"], json.dumps(item), parts.to_bytes(profile), change)
+                (item["item_id"], json.dumps(item), serialization.to_bytes(profile), change)
                 for item, profile in zip(items, profiles, strict=True)
             ),
         )
@@ -181,7 +188,7 @@ class Database:
     def put_erased(self, keys: Iterable[int]) -> None:
         self._db.run_for_each("INSERT OR IGNORE INTO erased VALUES (?)", zip(keys))
 
-    def put_rule(self, rule: PolarityRule) -> None:
+    def put_rule(self, rule: FeedbackRule) -> None:
         self._db.run("UPDATE rule SET rule = ? WHERE rule != ?", *[rule.model_dump_json()] * 2)
 
     def put_calibration(self, key: str, blend: dict[str, float]) -> None:

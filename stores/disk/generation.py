@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from r3rec.data.errors import StoreError
-from r3rec.data.feedback import PolarityRule
+from r3rec.data.feedback import FeedbackRule
 from r3rec.data.settings import Settings
 from r3rec.signals.items.behaviour import CoOccurrence
-from r3rec.signals.items.projections import Lookalikes
+from r3rec.signals.items.projections import TextProjections
 from r3rec.stores.disk import folder as folders
-from r3rec.stores.disk import serialization as parts
+from r3rec.stores.disk import serialization
 from r3rec.stores.disk.database import Database
 from r3rec.stores.disk.frozen import FrozenRecord
 from r3rec.stores.disk.manifest import Fit, Manifest, checksum
-from r3rec.stores.disk.tombstones import Ledger
+from r3rec.stores.disk.tombstones import Tombstones
 from r3rec.stores.items.catalogue import Catalogue
 from r3rec.stores.items.encoder import Encoder
 from r3rec.stores.items.featurizer import Corpus
@@ -49,14 +49,14 @@ class Derived:
     histories: Histories
     sketches: Sketches
     counts: CoOccurrence
-    lookalikes: Lookalikes
+    lookalikes: TextProjections
     search: Search
     models: Models
 
     def snapshot(
         self,
         settings: Settings,
-        rule: PolarityRule,
+        rule: FeedbackRule,
         dense: DenseView | None = None,
         generation: str = "",
     ) -> Snapshot:
@@ -83,8 +83,8 @@ class Derived:
 class Truth:
     dataset: "Dataset"
     settings: Settings
-    rule: PolarityRule
-    ledger: Ledger
+    rule: FeedbackRule
+    tombstones: Tombstones
 
 
 def write_generation(
@@ -99,8 +99,8 @@ def write_generation(
     """`publish` is given the generation's name, once it is whole and on the disk."""
     with folders.drafting(folder) as path:
         events, items = truth.dataset.events.iter_rows(), truth.dataset.items.iter_rows(named=True)
-        Database.create(path / DATABASE, events, items, truth.rule, truth.ledger, frozen)  # type: ignore[arg-type]
-        parts.save(derived, path / "derived")
+        Database.create(path / DATABASE, events, items, truth.rule, truth.tombstones, frozen)  # type: ignore[arg-type]
+        serialization.save(derived, path / "derived")
         family = _collection_family(folder)
         collection = f"{family}.{path.name}"
         ChromaView(chroma_url or path / "chroma", collection, derived.sketches.vectors).close()
@@ -125,11 +125,11 @@ def write_generation(
 
 
 def open_generation(
-    folder: Path, manifest: Manifest, rule: PolarityRule, chroma_url: str | None
+    folder: Path, manifest: Manifest, rule: FeedbackRule, chroma_url: str | None
 ) -> Snapshot:
     path = folder / manifest.generation
     manifest.verify(folder)
-    derived = parts.load(Derived, path / "derived")
+    derived = serialization.load(Derived, path / "derived")
     place = server_of(manifest, chroma_url) or path / "chroma"
     dense = _dense_view(place, manifest.collection, len(derived.sketches.vectors))
     return derived.snapshot(manifest.settings, rule, dense, manifest.generation)
@@ -147,7 +147,7 @@ def _dense_view(place: Path | str, collection: str, size: int) -> DenseView | No
 
 def stored_items(folder: Path, manifest: Manifest) -> ItemTable:
     manifest.verify(folder)
-    return parts.load(Derived, folder / manifest.generation / "derived").items
+    return serialization.load(Derived, folder / manifest.generation / "derived").items
 
 
 def server_of(manifest: Manifest, chroma_url: str | None) -> str | None:

@@ -19,7 +19,7 @@ def erasure_key(event: EventRow) -> int:
 
 
 @dataclass(frozen=True)
-class Ledger:
+class Tombstones:
     """What outlives a generation, beside the events and the items."""
 
     removed: frozenset[str] = frozenset()

@@ -12,7 +12,7 @@ import numpy as np
 from r3rec.data.errors import InputError
 from r3rec.data.text import id_spellings
 from r3rec.signals.numeric.arrays import Columns, Floats, Ints, Mask, dots
-from r3rec.signals.numeric.ivf import Cells
+from r3rec.signals.numeric.ivf import IVFIndex
 from r3rec.stores.items.encoder import Encoder
 from r3rec.stores.items.item_table import ItemTable, positions
 
@@ -95,7 +95,7 @@ class Catalogue:
         block["row"] = np.where(rows < len(self.table.ids), rows, -1)
         return block
 
-    def nearness(self, column: str, cells: Cells, query: Floats, allowed: Mask) -> Floats:
+    def nearness(self, column: str, cells: IVFIndex, query: Floats, allowed: Mask) -> Floats:
         """The query's dot product with each row that a search reads."""
         scores = self.padded(cells.search(query, allowed))
         if self._later_items:
@@ -118,7 +118,7 @@ class Catalogue:
         return float(median), float(high)
 
     @cached_property
-    def rare_likeness(self) -> float:
+    def rare_similarity(self) -> float:
         """The text cosine that one pair of items in 200 reaches."""
         vectors = self.table.columns["text"]
         sample = vectors[np.random.default_rng(0).permutation(len(vectors))[:SAMPLED_ITEMS]]

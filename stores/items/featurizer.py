@@ -10,15 +10,15 @@ import xxhash
 
 from r3rec.data.request import Item
 from r3rec.data.settings import Settings
-from r3rec.signals.items.inferred_categories import Clusters
-from r3rec.signals.items.terms import WORD, TermCounts, hashed, letter_triples, words_and_pairs
+from r3rec.signals.items.inferred_categories import InferredCategories
+from r3rec.signals.items.terms import WORD, TermCounts, character_trigrams, hashed, words_and_pairs
 from r3rec.signals.numeric.arrays import Columns, Floats
 from r3rec.signals.paper import keyphrases as extraction
 from r3rec.stores.items.encoder import Encoder
 from r3rec.stores.items.item_table import ItemTable, positions
 
 Tagger = Callable[[Sequence[Item]], list[list[str]]]
-Report = Callable[[float], None]
+ReportProgress = Callable[[float], None]
 
 TEXT_READ = 1000
 """Characters of an item's text."""
@@ -26,7 +26,7 @@ POOL_CHUNKS = 12
 POOL_CATEGORIES = 6
 BAGS: dict[str, tuple[Callable[[Item], list[str]], int]] = {
     "words": (lambda item: words_and_pairs(whole_text(item)), 64),
-    "spelling": (lambda item: letter_triples(item["title"]), 64),
+    "spelling": (lambda item: character_trigrams(item["title"]), 64),
     "categories": (lambda item: [name.lower() for name in item["categories"]], 12),
 }
 """Each bag's terms, and how many of them are kept."""
@@ -44,24 +44,24 @@ class Corpus:
     words: TermCounts
     spelling: TermCounts
     categories: TermCounts
-    clusters: Clusters
+    clusters: InferredCategories
 
 
 @dataclass
-class Profiler:
+class ItemFeaturizer:
     settings: Settings
     encoder: Encoder
     earlier: ItemTable | None = None
     """Made with the same encoder. Its vectors and keyphrases are reused where they still hold."""
     tagger: Tagger | None = None
-    report: Report = field(default=lambda done: None)
+    report: ReportProgress = field(default=lambda done: None)
 
     def fit(self, items: Sequence[Item]) -> tuple[ItemTable, Corpus]:
         words, spelling, categories = (TermCounts.of(map(bag, items)) for bag, _ in BAGS.values())
         text, keyphrases = self._semantics(items, words)
-        clusters = Clusters.none()
+        clusters = InferredCategories.none()
         if 2 * sum(bool(item["categories"]) for item in items) < len(items):
-            clusters = Clusters.fit(text, keyphrases, self.settings.seed)
+            clusters = InferredCategories.fit(text, keyphrases, self.settings.seed)
         corpus = Corpus(words, spelling, categories, clusters)
         return self._table(items, text, keyphrases, corpus), corpus
 

@@ -27,7 +27,7 @@ class DenseView(Protocol):
 
 
 class ExactView:
-    """For the build's rehearsal, and where Chroma cannot open."""
+    """For the build's replay, and where Chroma cannot open."""
 
     def __init__(self, vectors: Floats) -> None:
         self._vectors = vectors

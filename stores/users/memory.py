@@ -11,11 +11,11 @@ from r3rec.signals.numeric.arrays import Floats, Ints, dots, top
 from r3rec.signals.paper.neighbours import hybrid_similarity, maximal_marginal_relevance
 from r3rec.stores.items.item_table import positions
 from r3rec.stores.users.dense import DenseView
-from r3rec.stores.users.sketches import Entry, Sketches
+from r3rec.stores.users.sketches import Sketches, UserSketch
 
 HOLDERS_PER_SKETCH = 2
 SMALL_SEGMENT = 32
-Entries = Mapping[str, Entry | None]
+Entries = Mapping[str, UserSketch | None]
 """By user. None takes a user out."""
 
 

@@ -21,7 +21,7 @@ from r3rec.stores.users.bm25 import BM25Index
 LIKED_ITEMS = 50
 
 
-class Entry(NamedTuple):
+class UserSketch(NamedTuple):
     user_id: str
     text: str
     vector: Floats
@@ -32,7 +32,7 @@ class Entry(NamedTuple):
 
 def sketch_user(
     user_id: str, history: Sequence[Past], catalogue: Catalogue, settings: Settings
-) -> Entry | None:
+) -> UserSketch | None:
     """None for a user who has chosen nothing, and so has nothing to pass on."""
     history = history[-settings.history_limit :]
     chosen, _ = split_by_polarity(history)
@@ -47,7 +47,7 @@ def sketch_user(
     liked = [item for item, polarity, _ in history if polarity > 0 and item in still_liked]
     rows = [catalogue.rows[item] for item in dict.fromkeys(liked[-LIKED_ITEMS:])]
     vector = sketch.dense_view(catalogue.embed)
-    return Entry(user_id, sketch.text(), vector, sketch.sparse_view(chosen), rows)
+    return UserSketch(user_id, sketch.text(), vector, sketch.sparse_view(chosen), rows)
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class Sketches:
     """Sketches × users."""
 
     @classmethod
-    def of(cls, entries: Iterable[Entry], width: int, beside: BM25Index | None = None) -> Self:
+    def of(cls, entries: Iterable[UserSketch], width: int, beside: BM25Index | None = None) -> Self:
         """Entries are let go one by one, since a large log's would not fit in memory together."""
         distinct: dict[tuple[str, int], int] = {}
         user_ids, rows, terms, liked_counts = [], [], [], []
@@ -101,7 +101,7 @@ class Sketches:
         settings: Settings,
         report: Callable[[float], None],
     ) -> Self:
-        def entries() -> Iterator[Entry | None]:
+        def entries() -> Iterator[UserSketch | None]:
             for done, user_id in enumerate(user_ids):
                 if done % 1000 == 0:
                     report(done / len(user_ids))

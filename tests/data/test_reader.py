@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from r3rec.cli.read_options import read_options
 from r3rec.data.dataset import EVENT_SCHEMA, ITEM_SCHEMA
 from r3rec.data.errors import InputError
-from r3rec.data.feedback import PolarityRule
+from r3rec.data.feedback import FeedbackRule
 from r3rec.data.reading import ReadOptions, read_dataset
 
 
@@ -155,7 +155,7 @@ def titled(rows):
 
 
 def test_added_events_use_the_indexs_scale(read):
-    tens = PolarityRule(low=1, high=10, events={"poke": 1})
+    tens = FeedbackRule(low=1, high=10, events={"poke": 1})
     assert signs(read("user,item,rating,event\nu,a,4,poke\n", rule=tens)) == [-1]
     with pytest.raises(InputError, match=r"outside the scale of 1 to 10.*--rating-scale"):
         read("user,item,rating\nu,a,30\n", rule=tens)

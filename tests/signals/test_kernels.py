@@ -8,7 +8,7 @@ from scipy import sparse
 
 from r3rec.signals.items.behaviour import CoOccurrence, EventArrays, item_statistics
 from r3rec.signals.items.terms import TermCounts, bag_cosines
-from r3rec.signals.numeric.arrays import dots, top, turns
+from r3rec.signals.numeric.arrays import dots, round_robin_turns, top
 from r3rec.signals.numeric.sparse import SparseRows
 
 SEEDS = st.integers(0, 10_000)
@@ -60,4 +60,6 @@ def test_counts_stay_within_a_user_and_leave_out_dislikes():
 
 @given(st.lists(st.integers(0, 4)))
 def test_turns_count_the_earlier_members_of_a_group(groups):
-    assert turns(groups).tolist() == [groups[:i].count(group) for i, group in enumerate(groups)]
+    assert round_robin_turns(groups).tolist() == [
+        groups[:i].count(group) for i, group in enumerate(groups)
+    ]

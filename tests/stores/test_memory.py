@@ -7,14 +7,14 @@ from r3rec import Settings
 from r3rec.signals.numeric.arrays import unit
 from r3rec.stores.users.dense import ExactView
 from r3rec.stores.users.memory import Query, UserMemory
-from r3rec.stores.users.sketches import Entry, Sketches
+from r3rec.stores.users.sketches import Sketches, UserSketch
 
 WIDTH = 8
 
 
 def entry(user, draw):
     vector = unit(np.array([draw.gauss() for _ in range(WIDTH)], np.float32))
-    return Entry(user, str(draw.random()), vector, draw.sample("abcdefghijklmnop", 3), [1])
+    return UserSketch(user, str(draw.random()), vector, draw.sample("abcdefghijklmnop", 3), [1])
 
 
 def memory_of(count, draw):

@@ -16,7 +16,7 @@ from r3rec.signals.sequence.model import WINDOW
 
 
 @dataclass(frozen=True)
-class Taste:
+class UserVectors:
     chosen: list[str]
     disliked: list[str]
     interests: Floats
@@ -28,7 +28,7 @@ class Taste:
     intent_edits: Weights
 
 
-def taste_of(state: State, context: Context) -> Taste:
+def user_vectors(state: State, context: Context) -> UserVectors:
     """Worked out once for all stages. It is kept under the words, so that an edit is seen."""
     words = state["events"], state["intents"], state["polarity"], state["new_items"]
     key = xxhash.xxh3_128_digest(pickle.dumps(words))
@@ -39,12 +39,12 @@ def taste_of(state: State, context: Context) -> Taste:
     return taste
 
 
-def _derive(state: State, context: Context) -> Taste:
+def _derive(state: State, context: Context) -> UserVectors:
     catalogue, models = context.catalogue(state), context.snapshot.models
     chosen, disliked = split_by_polarity(timeline(state))
     interests = interest_vectors(state["intents"], horizons(state), catalogue.embed)
     latest = catalogue.take(chosen[-WINDOW:], ["sequence"])["sequence"]
-    return Taste(
+    return UserVectors(
         chosen,
         disliked,
         interests,

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from r3rec.data.errors import InputError
-from r3rec.data.feedback import PolarityRule
+from r3rec.data.feedback import FeedbackRule
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,7 @@ from r3rec.data.feedback import PolarityRule
     ],
 )
 def test_a_fitted_scale_gives_the_signs_that_the_log_means(counts, signs):
-    rule = PolarityRule.fit(counts)
+    rule = FeedbackRule.fit(counts)
     assert {rating: rule.sign(rating, None) for rating in signs} == signs
 
 
@@ -50,22 +50,22 @@ def test_a_fitted_scale_gives_the_signs_that_the_log_means(counts, signs):
     ],
 )
 def test_event_types(rating, event, sign):
-    assert PolarityRule().sign(rating, event) == sign
+    assert FeedbackRule().sign(rating, event) == sign
 
 
 def test_the_users_meanings_win_and_survive_the_manifest():
-    rule = PolarityRule(events={"View": 0, "Gift Wrap": 1})
-    stored = PolarityRule.model_validate_json(rule.model_dump_json())
+    rule = FeedbackRule(events={"View": 0, "Gift Wrap": 1})
+    stored = FeedbackRule.model_validate_json(rule.model_dump_json())
     assert (stored.sign(None, "view"), stored.sign(None, "gift_wrap")) == (0, 1)
 
 
 def test_an_unknown_type_names_itself_and_the_option():
     with pytest.raises(InputError, match="--polarity 'poke=like'"):
-        PolarityRule().sign(None, "poke")
+        FeedbackRule().sign(None, "poke")
 
 
 @given(st.lists(st.floats(-1e6, 1e6) | st.integers(-1, 10), min_size=1))
 def test_a_higher_rating_is_never_worse(ratings):
-    rule = PolarityRule.fit(Counter(ratings))
+    rule = FeedbackRule.fit(Counter(ratings))
     signs = [rule.sign(rating, None) for rating in sorted(ratings) if rating != rule.unrated]
     assert signs == sorted(signs)
