@@ -10,14 +10,20 @@ export LANGGRAPH_NO_VERSION_CHECK := true
 
 .PHONY: install demo studio test test-llm test-wheel lint types
 
-install: .venv/installed
+install: .venv/src/r3rec
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(PIP) --editable .
 	touch $@
 
-.venv/installed-%: .venv/installed
+# Editors, mypy and import-linter cannot follow the package-dir mapping, so they get it as links.
+.venv/src/r3rec: .venv/installed app
+	rm -rf $@ && mkdir -p $@
+	ln -s $(addprefix $(CURDIR)/,$(wildcard app/*.py) app/py.typed app/cli $(FOLDERS)) $@
+	echo $(CURDIR)/.venv/src > "$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')/r3rec.pth"
+
+.venv/installed-%: .venv/installed | install
 	$(PIP) --editable '.[$*]'
 	touch $@
 
@@ -40,10 +46,7 @@ test-wheel: install
 lint: types
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	PYTHONPATH=build/typing $(BIN)/lint-imports
+	$(BIN)/lint-imports
 
-# mypy and import-linter cannot follow the package-dir mapping, so they read the package by links.
 types: .venv/installed-dev
-	rm -rf build/typing && mkdir -p build/typing/r3rec
-	ln -s $(CURDIR)/app/* $(addprefix $(CURDIR)/,$(FOLDERS)) build/typing/r3rec
 	$(BIN)/mypy
