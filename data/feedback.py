@@ -1,12 +1,15 @@
-"""From a rating or an event type to the paper's y."""
+"""What a rating or an event type says of an item."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
+from enum import IntEnum
 from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, field_validator, model_validator
 
 from r3rec.data.errors import InputError
+from r3rec.data.text import MISSING
 
 Sign = Literal[-1, 0, 1]
 Scale = tuple[float, float]
@@ -14,24 +17,53 @@ Scale = tuple[float, float]
 LIKED_FROM = 0.6
 DISLIKED_UP_TO = 0.45
 
-_VOCABULARY: dict[Sign, str] = {
-    1: """add addcart added addedtocart addpaymentinfo addshippinginfo addtobag addtobasket
-        addtocart addtolist addtowishlist basket begincheckout book booked booking bookmark bought
-        browse buy cart cartadd checkout checkoutcompleted checkoutstarted click clicked collect
-        comment complete completed conversion detail detailview download fav favorite favourite
-        follow install like liked listen love open order ordercompleted ordered pageview paid play
-        played positive purchase purchased pv rate rated rating read rent reorder review reviewed
-        sale save saved select share shared sold star stream subscribe tap thumbsup thumbup
-        transaction upvote view viewcart viewcontent viewed visit watch watched wish wishlist""",
-    -1: """block cancel canceled cancellation cancelled cartremove chargeback dislike disliked
-        dismiss dismissed downvote hate hidden hide negative notinterested refund refunded reject
-        rejected remove removecart removed removedfromcart removefrombasket removefromcart
-        removefromwishlist report return returned skip skipped thumbdown thumbsdown unfavorite
+
+class Kind(IntEnum):
+    """What an event says of its item. Generations store these numbers."""
+
+    NEUTRAL = 0  # an impression or a failed payment: the user chose nothing
+    VIEW = 1
+    CART = 2
+    PURCHASE = 3
+    LIKE = 4
+    MIDDLING = 5
+    DISLIKE = 6
+    RETURN = 7
+    UNCART = 8
+
+    @property
+    def sign(self) -> int:
+        """The paper's y."""
+        return -1 if self >= Kind.DISLIKE else int(Kind.VIEW <= self <= Kind.LIKE)
+
+
+_VOCABULARY = {
+    Kind.VIEW: """browse click clicked detail detailview open pageview pv select tap view
+        viewcontent viewed visit""",
+    Kind.CART: """add addcart added addedtocart addpaymentinfo addshippinginfo addtobag addtobasket
+        addtocart addtolist addtowishlist basket begincheckout bookmark cart cartadd checkout
+        checkoutstarted collect save saved viewcart wish wishlist""",
+    Kind.PURCHASE: """book booked booking bought buy checkoutcompleted complete completed conversion
+        download install listen order ordercompleted ordered paid play played purchase purchased
+        read rent reorder sale sold stream subscribe transaction watch watched""",
+    Kind.LIKE: """comment fav favorite favourite follow like liked love positive rate rated rating
+        review reviewed share shared star thumbsup thumbup upvote""",
+    Kind.DISLIKE: """block dislike disliked dismiss dismissed downvote hate hidden hide negative
+        notinterested reject rejected report skip skipped thumbdown thumbsdown unfavorite
         unfavourite unfollow uninstall unlike unsubscribe""",
-    0: "ignore ignored impression neutral scroll search seen shown viewlist",
+    Kind.RETURN: """cancel canceled cancellation cancelled chargeback refund refunded return
+        returned""",
+    Kind.UNCART: """cartremove remove removecart removed removedfromcart removefrombasket
+        removefromcart removefromwishlist""",
+    Kind.NEUTRAL: "ignore ignored impression neutral scroll search seen shown viewlist",
 }
-_SIGNS = {name: sign for sign, names in _VOCABULARY.items() for name in names.split()}
+_KINDS = {name: kind for kind, names in _VOCABULARY.items() for name in names.split()}
+_PLAIN_KINDS = {1: Kind.LIKE, 0: Kind.NEUTRAL, -1: Kind.DISLIKE}
 _OBJECT = re.compile(r"products?|items?")
+_NUMBER = re.compile(
+    r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d\d?)?) ?(?:%|(?:/|of|out of) ?\d+)? ?(?:stars?|★)?"
+)
+_VERDICTS = {"true": "like", "yes": "like", "false": "dislike", "no": "dislike"}
 
 # Narrowest first: the first that holds a log's ratings is its scale.
 _USUAL_SCALES: tuple[Scale, ...] = (
@@ -82,24 +114,48 @@ class FeedbackRule(BaseModel):
             low=low, high=high, unrated=unrated, events=dict(events or {}), is_assumed=not rated
         )
 
-    def sign(self, rating: float | None, event: str | None) -> int:
-        """+1, -1 or 0. A rating outranks the event's type, unless that type is negative."""
-        by_type = self._type_sign(event) if event and event.strip() else 1
-        if by_type < 0 or rating is None or rating == self.unrated:
+    def kind(self, rating: float | None, event: str | None, scale: Scale | None = None) -> Kind:
+        """A rating outranks the type, unless that is negative. `scale` overrules the rule's own."""
+        by_type = self.meaning(event) if event and event.strip() else Kind.PURCHASE
+        if by_type is None:
+            raise InputError(f"{str(event)[:60]!r} {unknown_type(str(event))}")
+        if by_type.sign < 0 or rating is None or (rating == self.unrated and not scale):
             return by_type
-        position = round((rating - self.low) / (self.high - self.low), 9)
-        return 1 if position >= LIKED_FROM else -1 if position <= DISLIKED_UP_TO else 0
+        low, high = scale or (self.low, self.high)
+        position = round((rating - low) / (high - low), 9)
+        if position >= LIKED_FROM:
+            return Kind.LIKE
+        return Kind.DISLIKE if position <= DISLIKED_UP_TO else Kind.MIDDLING
 
-    def meaning(self, event: str) -> int | None:
-        """The sign of an event type, or None for an unknown one."""
+    def meaning(self, event: str) -> Kind | None:
+        """The kind of an event type, or None for an unknown one."""
         name = event_name(event)
-        return self.events.get(name, _SIGNS.get(_OBJECT.sub("", name)))
+        usual = _KINDS.get(_OBJECT.sub("", name))
+        if name not in self.events:
+            return usual
+        sign = self.events[name]
+        # `return=dislike` still undoes a purchase, and `view=like` makes a view count in full.
+        is_kept = usual in (Kind.PURCHASE, Kind.RETURN, Kind.UNCART) and usual.sign == sign
+        return usual if is_kept else _PLAIN_KINDS[sign]
 
-    def _type_sign(self, event: str) -> int:
-        sign = self.meaning(event)
-        if sign is None:
-            raise InputError(f"{event[:60]!r} {unknown_type(event)}")
-        return sign
+    def is_far_off(self, rating: float) -> bool:
+        """Whether a rating must belong to another scale. Counts, on 0 to 1, have no upper end."""
+        is_count = self.high == 1 and rating > 1
+        return not (self.low - 1 <= rating <= self.high or rating == self.unrated or is_count)
+
+
+def read_rating(text: str) -> float | str | None:
+    """The number that a rating spells, or else the event type that it stands for.
+
+    >>> [read_rating(text) for text in ("4,5", "4/5", "★★★☆☆", "True", "n/a")]
+    [4.5, 4.0, 3.0, 'like', None]
+    """
+    plain = unicodedata.normalize("NFKC", text).strip().lower().replace("−", "-")
+    if re.fullmatch("★+☆*", plain):
+        return float(plain.count("★"))
+    if match := _NUMBER.fullmatch(plain):
+        return round(float(match[1].replace(",", ".")), 4)
+    return None if plain in ("", *MISSING) else _VERDICTS.get(plain, text)
 
 
 def _unrated_marker(counts: Mapping[float, int]) -> float | None:

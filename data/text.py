@@ -5,6 +5,8 @@ import re
 import unicodedata
 
 SESSION_PREFIX = "session:"  # keeps invoice 42 apart from customer 42
+MISSING = ("na", "n/a", "#n/a", "nan", "nat", "null", "none", "<na>", "\\n", "-", "undefined")
+"""What exports write for "no value"."""
 SPREADSHEET_INTEGER = r"^(-?(?:0|[1-9]\d*))[.,]00?$"
 
 _INLINE = "a|abbr|b|big|code|em|font|i|mark|s|small|span|strike|strong|sub|sup|u"
@@ -81,6 +83,11 @@ def plain_id(id: str) -> str:
     return re.sub(SPREADSHEET_INTEGER, r"\1", id)
 
 
+def person_id(user_id: str) -> str:
+    """One id for all spellings of an e-mail address. Any other id is exact."""
+    return user_id.lower() if "@" in user_id else user_id
+
+
 def id_spellings(id: str) -> tuple[str, ...]:
     """The forms under which an id may be stored, as typed first.
 
@@ -90,7 +97,7 @@ def id_spellings(id: str) -> tuple[str, ...]:
     trimmed = id.strip()
     plain = plain_id(trimmed)
     decimal = f"{plain}.0" if re.match(SPREADSHEET_INTEGER, f"{plain}.0") else plain
-    return tuple(dict.fromkeys((id, trimmed, plain, decimal, SESSION_PREFIX + plain)))
+    return tuple(dict.fromkeys((id, trimmed, plain, decimal)))
 
 
 def _listed(text: str) -> list[str]:

@@ -24,7 +24,7 @@ from speed_inputs import NAMES, write_inputs
 from speed_serving import Figures, seconds
 
 from r3rec import Recommender
-from r3rec.evals.tables import Table, print_table
+from r3rec.evals.tables import FigureTable, print_table
 
 HERE = Path(__file__).parent
 
@@ -106,7 +106,7 @@ def main() -> None:
             record("RecTools, games", measure_peer(options.peer))
     labels = dict.fromkeys(label for figures in results.values() for label in figures)
     rows = [[label, *(cell(own.get(label)) for own in results.values())] for label in labels]
-    print_table(Table("Speed (median / 99th percentile)", ["", *results], rows))
+    print_table(FigureTable("Speed (median / 99th percentile)", ["", *results], rows))
 
 
 if __name__ == "__main__":

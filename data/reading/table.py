@@ -8,9 +8,9 @@ import polars as pl
 
 from r3rec.data import limits
 from r3rec.data.errors import InputError
+from r3rec.data.text import MISSING
 
 ROW = "\0row"  # no cleaned column name can collide with this
-MISSING = ("na", "n/a", "#n/a", "nan", "nat", "null", "none", "<na>", "\\n", "-", "undefined")
 
 
 @dataclass(frozen=True)
