@@ -1,5 +1,6 @@
 """The Python interface."""
 
+import asyncio
 import logging
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -12,9 +13,10 @@ from r3rec.data.reading import ReadOptions, Source
 from r3rec.data.request import Request
 from r3rec.data.result import Failure, Result
 from r3rec.data.settings import Settings
-from r3rec.graph.batch import run_batch, run_one
-from r3rec.graph.stages import STAGES
-from r3rec.nodes.context import Context
+from r3rec.graph.batch import arun_one, run_batch, run_one
+from r3rec.graph.index.opening import Progress, chroma_server, upgraded_index
+from r3rec.graph.stages import NODES
+from r3rec.nodes.block import Context
 from r3rec.stores import edits
 from r3rec.stores.disk.folder import check_target
 from r3rec.stores.index import Index
@@ -24,7 +26,6 @@ if TYPE_CHECKING:
     from langgraph.graph.state import CompiledStateGraph
 
     from r3rec.data.llm_settings import LLMSettings
-    from r3rec.graph.index.graph import Progress
     from r3rec.graph.recommend import Node
 
 Folder = str | PathLike[str]
@@ -37,7 +38,6 @@ class Recommender:
 
     def __init__(self, index: Index, llm: "LLMSettings | None" = None) -> None:
         self.index = index
-        self._context: Context | None = None
         self._llm = None
         if llm:
             from r3rec.nodes.llm.judge import LLMJudge
@@ -46,9 +46,17 @@ class Recommender:
 
     @classmethod
     def open(
-        cls, index: Folder, *, llm: "LLMSettings | None" = None, chroma_url: str | None = None
+        cls,
+        index: Folder,
+        *,
+        llm: "LLMSettings | None" = None,
+        chroma_url: str | None = None,
+        progress: Progress | None = None,
     ) -> Self:
-        return cls(Index.open(Path(index), chroma_url), llm)
+        """An index of an older format is upgraded first, and `progress` is told how far that is."""
+        opened = upgraded_index(index, chroma_url, progress)
+        opened.snapshot()
+        return cls(opened, llm)
 
     @classmethod
     def build(
@@ -62,7 +70,7 @@ class Recommender:
         replace: bool = False,
         tags: "LLMSettings | None" = None,
         chroma_url: str | None = None,
-        progress: "Progress | None" = None,
+        progress: Progress | None = None,
     ) -> Self:
         """Build an index from files or data frames. How they were read is logged to `r3rec`."""
         from r3rec.data.reading import read_dataset
@@ -70,7 +78,7 @@ class Recommender:
         folder = Path(index).expanduser().absolute()
         check_target(folder, replace)
         read = read_dataset(events, items, reading)
-        for note in read.notes:
+        for note in [*read.notes, *edits.future_note(read.dataset.events)]:
             log.info("%s", note)
 
         from r3rec.graph.index.writes import build_index
@@ -85,19 +93,33 @@ class Recommender:
             folder,
             settings or Settings(),
             progress,
-            rule=read.rule,
+            layouts=read.layouts,
             replace_index=replace,
             tagger=tagger,
-            chroma_url=chroma_url,
+            chroma_url=chroma_server(chroma_url),
         )
         return cls(built)
+
+    def close(self) -> None:
+        """Release the index's files and its connection to Chroma."""
+        self.index.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
 
     def recommend(self, **request: Unpack[Request]) -> Result:
         return run_one(request, self.context())
 
+    async def arecommend(self, **request: Unpack[Request]) -> Result:
+        """The work is done in a thread, and none is held while an LLM is waited for."""
+        return await arun_one(request, await asyncio.to_thread(self.context))
+
     def recommend_many(self, requests: Iterable[Request]) -> list[Result | Failure]:
         """One result for each request, in order. A bad request gets `{"error": ...}` instead."""
-        return run_batch(requests, self.context())
+        return run_batch(requests, self.context)
 
     @cached_property
     def graph(self) -> "CompiledStateGraph[Any, Any, Any, Any]":
@@ -109,15 +131,12 @@ class Recommender:
         """The graph before it is compiled, with your own functions in place of some nodes."""
         from r3rec.graph.recommend import recommend_graph
 
-        if unknown := sorted(set(replace or ()) - set(STAGES)):
-            raise InputError(f"There is no node {unknown[0]!r}. The nodes are {', '.join(STAGES)}.")
+        if unknown := sorted(set(replace or ()) - set(NODES)):
+            raise InputError(f"There is no node {unknown[0]!r}. The nodes are {', '.join(NODES)}.")
         return recommend_graph(self.context, replace or {}, waits_for_llm=self._llm is not None)
 
     def context(self, revision: str | None = None) -> Context:
-        snapshot, context = self.index.snapshot(revision), self._context
-        if context is None or context.snapshot is not snapshot:
-            context = self._context = Context(snapshot, self._llm)
-        return context
+        return Context(self.index.snapshot(revision), self._llm)
 
     def add(
         self,
@@ -127,11 +146,7 @@ class Recommender:
         reading: ReadOptions | None = None,
     ) -> edits.Added:
         """Store events, and new or changed items. The next request sees them."""
-        from r3rec.data.reading import read_dataset
-
-        return edits.add(
-            self.index, read_dataset(events, items, reading, self.index.snapshot().rule)
-        )
+        return edits.add(self.index, events, items, reading)
 
     def remove(self, item_ids: Ids) -> None:
         """Take items out of every result and all evidence, until they are restored."""
@@ -140,17 +155,39 @@ class Recommender:
     def restore(self, item_ids: Ids) -> None:
         edits.restore(self.index, _listed(item_ids))
 
-    def forget(self, user_ids: Ids, *, progress: "Progress | None" = None) -> int:
+    def forget(self, user_ids: Ids, *, progress: Progress | None = None) -> int:
         """Erase users from every file of the index. Returns how many events went."""
         from r3rec.graph.index.writes import forget_users
 
-        return forget_users(self.index, _listed(user_ids), progress)
+        count = forget_users(self.index, _listed(user_ids), progress)
+        self.index.settled()
+        return count
 
-    def refit(self, *, progress: "Progress | None" = None) -> None:
-        """Train the models again on all stored events."""
+    def refit(
+        self,
+        *,
+        settings: Settings | Mapping[str, Any] | None = None,
+        reading: ReadOptions | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        """Train the models again on all stored events.
+
+        The settings that are given replace the index's, and the others stay. The `rating_scale`
+        and `polarity` of `reading` mend how the stored ratings and event types are read.
+        """
         from r3rec.graph.index.writes import refit_index
 
-        refit_index(self.index, progress)
+        given = (
+            settings.model_dump(exclude_unset=True) if isinstance(settings, Settings) else settings
+        )
+        options = reading or ReadOptions()
+        refit_index(
+            self.index,
+            given or {},
+            lambda rule: rule.mended(options.rating_scale, options.polarity),
+            progress,
+        )
+        self.index.settled()
 
     def info(self) -> dict[str, Any]:
         return self.index.info()

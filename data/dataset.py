@@ -71,16 +71,16 @@ class Dataset:
         return cls(_completed(events, EVENT_SCHEMA, keys), items, **others)
 
     def kinds(self) -> pl.Series:
-        """Each event's `Kind` under the rule."""
-        given = self.events.select("rating", "event", "rating_low", "rating_high")
-        distinct = given.unique()
-        kinds = [
-            self.rule.kind(rating, event, None if low is None else (low, high))
-            for rating, event, low, high in distinct.iter_rows()
-        ]
-        known = distinct.with_columns(kind=pl.Series(kinds, dtype=pl.Int8))
-        joined = given.join(known, given.columns, "left", nulls_equal=True, maintain_order="left")
-        return joined["kind"]
+        return event_kinds(self.events, self.rule)
+
+
+def event_kinds(events: pl.DataFrame, rule: FeedbackRule) -> pl.Series:
+    """Each event's `Kind` under a rule."""
+    given = events.select("rating", "event", "rating_low", "rating_high")
+    distinct = given.unique()
+    kinds = pl.Series([rule.kind(*row) for row in distinct.iter_rows()], dtype=pl.Int8)
+    known = distinct.with_columns(kind=kinds)
+    return given.join(known, given.columns, "left", nulls_equal=True, maintain_order="left")["kind"]
 
 
 def _completed(

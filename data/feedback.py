@@ -114,14 +114,27 @@ class FeedbackRule(BaseModel):
             low=low, high=high, unrated=unrated, events=dict(events or {}), is_assumed=not rated
         )
 
-    def kind(self, rating: float | None, event: str | None, scale: Scale | None = None) -> Kind:
-        """A rating outranks the type, unless that is negative. `scale` overrules the rule's own."""
+    def mended(self, scale: Scale | None, meanings: Mapping[str, Sign]) -> "FeedbackRule":
+        events = self.events | FeedbackRule(events=dict(meanings)).events
+        if scale:
+            return FeedbackRule(low=scale[0], high=scale[1], events=events)
+        return self.model_copy(update={"events": events})
+
+    def kind(
+        self,
+        rating: float | None,
+        event: str | None,
+        low: float | None = None,
+        high: float | None = None,
+    ) -> Kind:
+        """A rating outranks the type, unless that is negative. `low` and `high` are a file's own."""
         by_type = self.meaning(event) if event and event.strip() else Kind.PURCHASE
         if by_type is None:
             raise InputError(f"{str(event)[:60]!r} {unknown_type(str(event))}")
-        if by_type.sign < 0 or rating is None or (rating == self.unrated and not scale):
+        if by_type.sign < 0 or rating is None or (rating == self.unrated and low is None):
             return by_type
-        low, high = scale or (self.low, self.high)
+        if low is None or high is None:
+            low, high = self.low, self.high
         position = round((rating - low) / (high - low), 9)
         if position >= LIKED_FROM:
             return Kind.LIKE

@@ -1,8 +1,10 @@
 """A request: the same plain dict in Python, in the graph, in Studio and in a JSON Lines file."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import date
-from typing import Annotated, Any, Required
+from numbers import Number
+from uuid import UUID
+from typing import Annotated, Any, Literal, Required
 
 from pydantic import (
     BeforeValidator,
@@ -17,15 +19,30 @@ from typing_extensions import TypedDict
 
 from r3rec.data import limits
 from r3rec.data.errors import InputError, invalid
+from r3rec.data.feedback import read_rating
+from r3rec.data.text import MISSING
+from r3rec.data.times import parse_time
 
 DEFAULT_K = 10
 
 
 def _plain(value: Any) -> Any:
-    """Values that come straight out of a data frame: NumPy's numbers, and dates."""
-    if isinstance(value, date):
-        return value.isoformat()
-    return value.item() if getattr(value, "shape", None) == () else value
+    """Values that come straight out of a data frame or a database, as a file would hold them."""
+    if type(value) is str or value is None:
+        return value
+    if not isinstance(value, Number | UUID | date) and getattr(value, "shape", None) != ():
+        return None if type(value).__name__ == "NAType" else value
+    return None if (text := str(value)).lower() in MISSING else text
+
+
+def _value(read: Callable[[str], Any]) -> BeforeValidator:
+    """Reads a value as `add` reads a cell."""
+
+    def validate(value: Any) -> Any:
+        text = str(value).strip()
+        return None if value is None or text.lower() in ("", *MISSING) else read(text)
+
+    return BeforeValidator(validate)
 
 
 Id = Annotated[
@@ -40,9 +57,10 @@ STRICT_KEYS = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_n
 @with_config(STRICT_KEYS)
 class Event(TypedDict, total=False):
     item_id: Required[Id]
-    timestamp: float | Id | None
-    rating: float | None
-    event: Id | None
+    timestamp: Annotated[float | str | None, _value(parse_time)]
+    rating: Annotated[float | str | None, _value(read_rating)]
+    event: Annotated[Id | None, _value(str)]
+    quantity: Annotated[float | None, _value(str)]
 
 
 @with_config(STRICT_KEYS)
@@ -55,7 +73,7 @@ class Item(TypedDict, total=False):
 
 @with_config(STRICT_KEYS)
 class Request(TypedDict, total=False):
-    user_id: Id | None
+    user_id: Annotated[Id | None, BeforeValidator(_plain)]
     history: Annotated[list[Id | Event], Field(max_length=limits.HISTORY_EVENTS)] | None
     candidates: Annotated[list[Id | Item], Field(max_length=limits.CANDIDATES)] | None
     k: Annotated[int, Field(ge=1, le=limits.K)] | None
@@ -63,6 +81,7 @@ class Request(TypedDict, total=False):
     exclude_categories: Annotated[list[Text], Field(max_length=limits.FILTER_VALUES)] | None
     exclude_ids: Annotated[list[Id], Field(max_length=limits.FILTER_VALUES)] | None
     allow_repeats: bool | None
+    detail: Literal["full", "brief"] | None
 
 
 _REQUEST = TypeAdapter(Request)

@@ -1,6 +1,6 @@
 """A result: plain dicts, so that Python, Studio and `--json` all show the same thing."""
 
-from typing import Literal, NotRequired
+from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -32,7 +32,10 @@ class Recommendation(TypedDict):
     rationale: str
     verdict_by: JudgeName
     rationale_by: JudgeName
-    evidence: Evidence
+    attributes: dict[str, Any]
+    """Such as price and stock, where the catalogue gives them."""
+    evidence: NotRequired[Evidence]
+    """Unless the request's `detail` is `brief`."""
 
 
 class Usage(TypedDict):

@@ -1,8 +1,11 @@
 """How an index is built and ranks. An index keeps the settings that it was built with."""
 
-from typing import Literal, Self
+from collections.abc import Mapping
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from r3rec.data.errors import invalid
 
 Module = Literal["intent", "polarity", "item_semantics", "similar_users"]
 
@@ -36,6 +39,12 @@ class Settings(BaseModel):
 
     without: tuple[Module, ...] = ()
     """The paper's modules to switch off, as in its ablation."""
+
+    def changed(self, values: Mapping[str, Any]) -> "Settings":
+        try:
+            return Settings.model_validate({**self.model_dump(exclude_unset=True), **values})
+        except ValidationError as error:
+            raise invalid("setting", error) from None
 
     @model_validator(mode="after")
     def _check_ranges(self) -> Self:

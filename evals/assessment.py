@@ -13,8 +13,8 @@ from r3rec.evals.peer import Peer
 from r3rec.evals.scoring import answer_trials, score_trials
 from r3rec.evals.summary import HEADLINE, Calibration, ViewSummary, calibration, summarise
 from r3rec.evals.trials import Trial, View, trials_by_view
-from r3rec.graph.index.graph import Progress
-from r3rec.nodes.context import Context
+from r3rec.graph.index.opening import Progress
+from r3rec.nodes.block import Context
 from r3rec.signals.metrics import Ranks
 from r3rec.stores.index import Index
 

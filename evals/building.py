@@ -14,7 +14,7 @@ from typing import TypedDict
 from r3rec.data.dataset import Dataset
 from r3rec.data.errors import InputError
 from r3rec.data.settings import Settings
-from r3rec.graph.index.graph import Progress
+from r3rec.graph.index.opening import Progress
 from r3rec.graph.index.writes import build_index
 from r3rec.stores.disk import manifest
 from r3rec.stores.index import Index

@@ -10,7 +10,7 @@ from r3rec.evals.building import built_index
 from r3rec.evals.peer import read_peers
 from r3rec.evals.po4isr import Benchmark
 from r3rec.evals.time_split import MAX_TRIALS, TEST_SHARE, TimeSplit, split_by_time
-from r3rec.graph.index.graph import Progress
+from r3rec.graph.index.opening import Progress
 
 TITLES = {"ml-1m": "ML-1M", "games": "Games", "bundle": "Bundle"}
 # Table 1 of the paper, with GPT-3.5 as the judge.

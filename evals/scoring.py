@@ -8,7 +8,7 @@ from r3rec.data.errors import InputError
 from r3rec.data.result import Failure, Recommendation, Verdict
 from r3rec.evals.trials import CATALOGUE_DEPTH, Trial, View
 from r3rec.graph.batch import stream_batch
-from r3rec.nodes.context import Context
+from r3rec.nodes.block import Context
 from r3rec.signals.metrics import Ranks, target_place
 
 

@@ -17,7 +17,7 @@ from r3rec.evals.trials import Trial
 from r3rec.graph.index import steps
 from r3rec.graph.index.graph import Progress, run_steps
 from r3rec.graph.index.steps import Build, Step
-from r3rec.nodes.context import Context
+from r3rec.nodes.block import Context
 from r3rec.signals.metrics import Ranks
 from r3rec.stores.disk.generation import Truth
 from r3rec.stores.disk.tombstones import Tombstones

@@ -1,84 +1,140 @@
-"""Many requests through the stages at once, without a graph's cost for each."""
+"""Requests through the stages a block at a time, on every core, without a graph's cost for each."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, cast
+import asyncio
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
+from typing import Any, NamedTuple
 
 from r3rec.data.case import Case
 from r3rec.data.errors import InputError
+from r3rec.data.request import DEFAULT_K
 from r3rec.data.result import Failure, Result
-from r3rec.graph.stages import STAGES
-from r3rec.nodes.context import CHUNK, Context
-from r3rec.nodes.judge import as_cases
-from r3rec.nodes.state import State
-from r3rec.stores.snapshot import GUEST_CATALOGUES
+from r3rec.graph.stages import run_stages
+from r3rec.nodes.block import Block, Context
+from r3rec.nodes.judge import ajudge, as_cases
+from r3rec.nodes.resolve import Checked, check, resolve
+from r3rec.stores.items.catalogue import Catalogue
 
-LLM_CHUNK = 512
+BLOCK = 128
+LLM_BLOCK = 512
 """Larger, so that the LLM's calls are seldom left waiting for the slowest one."""
+MOST_THREADS = 4
+"""The words of the results are made in Python, where further threads would only queue."""
+Newest = Callable[[], Context]
 
 
-def run_stages(states: Sequence[State], context: Context, first: str, last: str) -> None:
-    """Update the states in place, from one stage to another."""
-    names = list(STAGES)
-    for name in names[names.index(first) : names.index(last) + 1]:
-        for state, update in zip(states, STAGES[name](states, context), strict=True):
-            state.update(update)
-
-
-def stream_batch(requests: Iterable[Any], context: Context) -> Iterator[Result | Failure]:
-    """One answer for each request, in order. A bad one, or an error in its place, fails alone."""
-    for outcomes in _chunks(requests, context):
-        states = [state for state in outcomes if not isinstance(state, InputError)]
-        run_stages(states, context, "item_semantics", "judge")
-        for outcome in outcomes:
-            yield {"error": str(outcome)} if isinstance(outcome, InputError) else _result(outcome)
-
-
-def run_batch(requests: Iterable[Any], context: Context) -> list[Result | Failure]:
-    return list(stream_batch(requests, context))
+class _Answered(NamedTuple):
+    request: Any
+    answer: Result | Failure
+    catalogue: Catalogue
 
 
 def run_one(request: Any, context: Context) -> Result:
-    (state,) = STAGES["resolve"]([request], context)
-    run_stages([state], context, "item_semantics", "judge")
-    return _result(state)
+    return run_stages(resolve([check(request, context.snapshot)], context)).results[0]
+
+
+async def arun_one(request: Any, context: Context) -> Result:
+    def evidence() -> Block:
+        return run_stages(resolve([check(request, context.snapshot)], context), last="evidence")
+
+    if not context.llm:
+        return await asyncio.to_thread(run_one, request, context)
+    return (await ajudge(await asyncio.to_thread(evidence)))[0]
+
+
+def stream_batch(requests: Iterable[Any], newest: Newest) -> Iterator[Result | Failure]:
+    """One answer for each request, in order. A bad one, or an error in its place, fails alone."""
+    return (_up_to_date(answered, newest()).answer for answered in _answers(requests, newest))
+
+
+def run_batch(requests: Iterable[Any], newest: Newest) -> list[Result | Failure]:
+    answers, context = list(_answers(requests, newest)), newest()
+    return [_up_to_date(answered, context).answer for answered in answers]
 
 
 def cases(requests: Sequence[Any], context: Context) -> list[Case]:
     """What an LLM would be asked about each request."""
-    states = STAGES["resolve"](requests, context)
-    run_stages(states, context, "item_semantics", "evidence")
-    return as_cases(states, context)
+    checked = [check(request, context.snapshot) for request in requests]
+    blocks = (resolve(own, context) for own in _blocks(checked, BLOCK))
+    return [case for block in blocks for case in as_cases(run_stages(block, last="evidence"))]
 
 
-def _chunks(requests: Iterable[Any], context: Context) -> Iterator[list[State | InputError]]:
-    """Resolved requests, as many at a time as keep the memory for their evidence bounded."""
-    room = LLM_CHUNK if context.llm else CHUNK
-    chunk, load = [], 0.0
-    for request in requests:
-        chunk.append(outcome := _resolve(request, context))
-        load += 1 if isinstance(outcome, InputError) else _load(outcome, room)
-        if load >= room:
-            yield chunk
-            chunk, load = [], 0.0
-    if chunk:
-        yield chunk
-
-
-def _load(state: State, room: int) -> float:
-    """One for an ordinary request. One with whole items also holds a catalogue of its own."""
-    request = state["request"]
-    candidates = len(request.get("candidates") or ()) or 10 * (request.get("k") or 1)
-    return max(1, candidates / 100, bool(state["new_items"]) * 2 * room / GUEST_CATALOGUES)
-
-
-def _resolve(request: Any, context: Context) -> State | InputError:
+def _answers(requests: Iterable[Any], newest: Newest) -> Iterator[_Answered]:
+    """Each block reads the newest version of the index."""
+    has_llm, waiting = newest().llm is not None, iter(requests)
+    chunks = iter(lambda: list(islice(waiting, LLM_BLOCK if has_llm else BLOCK)), [])
+    first = list(islice(chunks, 2))
+    threads = thread_count()
+    if has_llm or len(first) < 2 or threads < 2:
+        for chunk in chain(first, chunks):
+            yield from _answer_chunk(chunk, newest())
+        return
+    running: deque[Future[list[_Answered]]] = deque()
+    pool = ThreadPoolExecutor(threads, "r3rec-batch")
     try:
-        return (
-            request if isinstance(request, InputError) else STAGES["resolve"]([request], context)[0]
+        for chunk in chain(first, chunks):
+            running.append(pool.submit(_answer_chunk, chunk, newest()))
+            if len(running) > threads:
+                yield from running.popleft().result()
+        while running:
+            yield from running.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _answer_chunk(requests: list[Any], context: Context) -> list[_Answered]:
+    outcomes = [_checked(request, context) for request in requests]
+    sound = [outcome for outcome in outcomes if not isinstance(outcome, InputError)]
+    blocks = _blocks(sound, LLM_BLOCK if context.llm else BLOCK)
+    results = (result for own in blocks for result in run_stages(resolve(own, context)).results)
+    return [
+        _Answered(
+            request,
+            {"error": str(outcome)} if isinstance(outcome, InputError) else next(results),
+            context.snapshot.catalogue,
         )
+        for request, outcome in zip(requests, outcomes, strict=True)
+    ]
+
+
+def _checked(request: Any, context: Context) -> Checked | InputError:
+    try:
+        return request if isinstance(request, InputError) else check(request, context.snapshot)
     except InputError as error:
         return error
 
 
-def _result(state: State) -> Result:
-    return cast(Result, {key: state.get(key) for key in Result.__annotations__})
+def _blocks(requests: Iterable[Checked], room: int) -> Iterator[list[Checked]]:
+    """As many at a time as keep the memory for their evidence bounded."""
+    block, load = list[Checked](), 0.0
+    for checked in requests:
+        request = checked.request
+        candidates = len(request.get("candidates") or ()) or 10 * (request.get("k") or DEFAULT_K)
+        size = room if checked.new_items else max(1, candidates / 100)
+        if block and load + size > room:
+            yield block
+            block, load = [], 0.0
+        block.append(checked)
+        load += size
+    if block:
+        yield block
+
+
+def _up_to_date(answered: _Answered, context: Context) -> _Answered:
+    """Answered again, if one of its items has been withdrawn meanwhile."""
+    catalogue = context.snapshot.catalogue
+    if catalogue is answered.catalogue:
+        return answered
+    items: Any = answered.answer.get("recommendations", ())
+    rows = (catalogue.row(item["item_id"]) for item in items)
+    if all(row is None or catalogue.available[row] for row in rows):
+        return answered
+    return _answer_chunk([answered.request], context)[0]
+
+
+def thread_count() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, MOST_THREADS)

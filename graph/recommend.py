@@ -1,7 +1,8 @@
-"""The recommend graph."""
+"""The recommend graph. Each node reads the state's words into arrays, and writes words back."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import pairwise, product, takewhile
 from typing import Any
 
@@ -12,72 +13,106 @@ from pydantic import TypeAdapter, ValidationError
 from r3rec.data.errors import InputError, invalid
 from r3rec.data.request import Request
 from r3rec.data.result import Result
-from r3rec.graph.stages import STAGES, STEPS, WRITES
-from r3rec.nodes.context import Context
+from r3rec.graph.stages import STAGES, STEPS, run_stages
+from r3rec.nodes.block import Context
 from r3rec.nodes.judge import ajudge
+from r3rec.nodes.resolve import check, resolve
 from r3rec.nodes.state import State
+from r3rec.nodes.state_block import StateBlock
+from r3rec.nodes.wording import events_in_words, seen_in_words
 
 ContextFor = Callable[[str | None], Context]
 """The context at a revision of the index, or at the newest."""
 Node = Callable[[State], Any]
+
+_WRITERS = {
+    name: {"events": "resolve"}
+    | {
+        stage.key: earlier
+        for step in takewhile(lambda step, name=name: name not in step, STEPS)  # type: ignore[misc]
+        for earlier, stage in step.items()
+    }
+    for name in STAGES
+}
+"""For each node, the keys that were written before it, and by which node."""
 
 
 def recommend_graph(
     context_for: ContextFor, replacements: Mapping[str, Node], waits_for_llm: bool
 ) -> StateGraph[Any, Any, Any, Any]:
     graph = StateGraph(State, input_schema=Request, output_schema=Result)
-    nodes: dict[str, Any] = {name: _node(name, context_for) for name in STAGES}
-    nodes["resolve"] = _resolve_node(context_for)
+    nodes: dict[str, Any] = {"resolve": _resolve_node(context_for)}
+    nodes |= {name: _node(name, context_for) for name in STAGES}
     if waits_for_llm:
         nodes["judge"] = RunnableLambda(nodes["judge"], _async_judge(context_for), name="judge")
     for name, node in {**nodes, **replacements}.items():
         graph.add_node(name, node)
-    graph.add_edge(START, "resolve")
     # Plain edges join the branches, which are one step long. With a waiting edge, the dev server
     # reports no next node after a stop there, and Studio offers no way on.
-    for before, after in pairwise(STEPS):
+    for before, after in pairwise([[START], ["resolve"], *STEPS, [END]]):
         for source, target in product(before, after):
             graph.add_edge(source, target)
-    return graph.add_edge("judge", END)
-
-
-def _node(name: str, context_for: ContextFor) -> Node:
-    def node(state: State) -> State:
-        try:
-            update = STAGES[name]([state], context_for(state["revision"]))[0]
-        except (AttributeError, KeyError, TypeError, ValueError):
-            _check_edits(state, name)
-            raise
-        if "evidence" in update:  # Studio and checkpointers need plain dicts
-            update["evidence"] = dict(update["evidence"])
-        return update
-
-    return node
-
-
-def _check_edits(state: State, stage: str) -> None:
-    """Name the fault, if a stage failed on what a replaced node or a person wrote."""
-    for step in takewhile(lambda step: stage not in step, STEPS):
-        for earlier in step:
-            if (key := WRITES[earlier]) not in state:
-                raise InputError(f"The node {earlier!r} must write {key!r} to the state.")
-    try:
-        TypeAdapter(State).validate_python(state, strict=True)
-    except ValidationError as error:
-        raise invalid("state", error) from None
+    return graph
 
 
 def _resolve_node(context_for: ContextFor) -> Any:
     def node(request: Request) -> Any:
-        update = STAGES["resolve"]([request], context_for(None))[0]  # type: ignore[list-item]
-        return {**dict.fromkeys(request), **update}
+        context = context_for(None)
+        checked = check(request, context.snapshot)
+        block = resolve([checked], context)
+        return {
+            **dict.fromkeys(request),
+            "request": checked.request,
+            "revision": context.snapshot.revision,
+            "events": events_in_words(block),
+            "seen": seen_in_words(block),
+            "new_items": checked.new_items,
+            "warnings": block.warnings[0],
+        }
+
+    return node
+
+
+def _node(name: str, context_for: ContextFor) -> Node:
+    stage = STAGES[name]
+
+    def node(state: State) -> Any:
+        with _naming_edits(state, name):
+            block = run_stages(_block(state, name, context_for), name, name)
+            if name == "judge":
+                return block.results[0]
+            update = {stage.key: stage.in_words(block)}
+        has_news = block.warnings[0] != state["warnings"]
+        return {**update, "warnings": block.warnings[0]} if has_news else update
 
     return node
 
 
 def _async_judge(context_for: ContextFor) -> Any:
-    async def node(state: State) -> State:
-        context = await asyncio.to_thread(context_for, state["revision"])
-        return (await ajudge([state], context))[0]
+    async def node(state: State) -> Result:
+        with _naming_edits(state, "judge"):
+            return (await ajudge(await asyncio.to_thread(_block, state, "judge", context_for)))[0]
 
     return node
+
+
+def _block(state: State, name: str, context_for: ContextFor) -> StateBlock:
+    block = StateBlock(state, context_for(state["revision"]))
+    block.read_words(_WRITERS[name])
+    return block
+
+
+@contextmanager
+def _naming_edits(state: State, name: str) -> Iterator[None]:
+    """Name the fault, if a stage failed on what a replaced node or a person wrote."""
+    try:
+        yield
+    except (AttributeError, LookupError, TypeError, ValueError):
+        for key, writer in _WRITERS[name].items():
+            if key not in state:
+                raise InputError(f"The node {writer!r} must write {key!r} to the state.") from None
+        try:
+            TypeAdapter(State).validate_python(state, strict=True)
+        except ValidationError as error:
+            raise invalid("state", error) from None
+        raise

@@ -1,35 +1,59 @@
 """The stages in order. The graph, the batch runner and the judge's training all read this table."""
 
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from r3rec.nodes import wording
+from r3rec.nodes.block import Block
 from r3rec.nodes.candidates import candidates
-from r3rec.nodes.context import StageFunction
 from r3rec.nodes.evidence import evidence
 from r3rec.nodes.intent import intent
 from r3rec.nodes.item_semantics import item_semantics
 from r3rec.nodes.judge import judge
 from r3rec.nodes.polarity import polarity
-from r3rec.nodes.resolve import resolve
 from r3rec.nodes.similar_users import similar_users
 
-STEPS: tuple[dict[str, StageFunction], ...] = (
-    {"resolve": resolve},
-    {"item_semantics": item_semantics},
-    {"intent": intent, "polarity": polarity},
-    {"similar_users": similar_users},
-    {"candidates": candidates},
-    {"evidence": evidence},
-    {"judge": judge},
+
+class Stage(NamedTuple):
+    run: Callable[[Block], Any]
+    field: str
+    """Of the block, for what `run` returns."""
+    key: str
+    """Of the graph's state, for what `in_words` returns."""
+    in_words: Callable[[Block], Any]
+
+
+STEPS: tuple[dict[str, Stage], ...] = (
+    {
+        "item_semantics": Stage(
+            item_semantics, "keyphrases", "keyphrases", wording.keyphrases_in_words
+        )
+    },
+    {
+        "intent": Stage(intent, "intents", "intents", wording.intents_in_words),
+        "polarity": Stage(polarity, "polarity", "polarity", wording.polarity_in_words),
+    },
+    {
+        "similar_users": Stage(
+            similar_users, "neighbours", "neighbours", wording.neighbours_in_words
+        )
+    },
+    {"candidates": Stage(candidates, "slates", "slate", wording.slate_in_words)},
+    {"evidence": Stage(evidence, "evidence", "evidence", wording.evidence_in_words)},
+    {
+        "judge": Stage(
+            judge, "results", "recommendations", lambda b: b.results[0]["recommendations"]
+        )
+    },
 )
-"""The stages of one step do not read each other's keys."""
+"""They follow `resolve`, which makes the block. The stages of one step do not read each other."""
 
 STAGES = {name: stage for step in STEPS for name, stage in step.items()}
+NODES = ("resolve", *STAGES)
 
-WRITES = {
-    "resolve": "events",
-    "item_semantics": "keyphrases",
-    "intent": "intents",
-    "polarity": "polarity",
-    "similar_users": "neighbours",
-    "candidates": "slate",
-    "evidence": "evidence",
-}
-"""The key of each stage that the later ones cannot do without."""
+
+def run_stages(block: Block, first: str = "item_semantics", last: str = "judge") -> Block:
+    names = list(STAGES)
+    for name in names[names.index(first) : names.index(last) + 1]:
+        setattr(block, STAGES[name].field, STAGES[name].run(block))
+    return block

@@ -1,127 +1,105 @@
-"""§2.4: every signal for each candidate. None depends on the rest of the slate."""
+"""§2.4: every signal for each candidate. None depends on the rest of its slate, or of its block."""
 
-from collections import Counter
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
-from r3rec.nodes.context import Context, for_each
-from r3rec.nodes.evidence_table import Closest, EvidenceTable
-from r3rec.nodes.intent import shares
-from r3rec.nodes.state import State, keywords
-from r3rec.nodes.user_vectors import UserVectors, user_vectors
-from r3rec.signals.items.affinity import (
-    AFFINITY_SIGNALS,
-    KINDS,
-    affinity,
-    resemblance,
-    similarities,
-)
-from r3rec.signals.items.behaviour import eras, shared_people
-from r3rec.signals.numeric.arrays import Columns, Floats, dots, unit
+from r3rec.nodes.block import Block, Evidence
+from r3rec.signals.items.affinity import VIEWS, affinities, closest, recency_weights, repeat_counts
+from r3rec.signals.numeric.arrays import Columns, Floats, Ints, Ragged, paired_dots, unit
 from r3rec.signals.paper.coverage import coverage
-from r3rec.signals.ranking.signal_table import SIGNALS
+from r3rec.signals.paper.intent import category_weights
+from r3rec.signals.paper.neighbours import neighbour_votes
+from r3rec.signals.ranking.signal_table import SIGNAL_ROWS
 
-Signals = dict[str, Any]
-"""For each signal, a value for each candidate, or one for all."""
-
-ANCHORED_KINDS = ("audience", "nearby", "text")
+ANCHORED_KINDS = ("together", "nearby", "text")
 DECIMALS = 4
+Signals = Iterator[tuple[str, Floats]]
 
 
-@for_each
-def evidence(state: State, context: Context) -> State:
-    # An item may have been removed while the graph was paused, or be in a slate that was edited.
-    slate = [
-        id for id in dict.fromkeys(state["slate"]) if id not in context.snapshot.catalogue.removed
-    ]
-    state = {**state, "slate": slate}
-    if not slate:
-        return {"evidence": {}}
-    items, taste = context.catalogue(state).take(slate), user_vectors(state, context)
-    signals, closest = _from_history(state, context, taste, items)
-    signals |= _from_interests(state, context, taste, items) | _from_the_crowd(state, items)
-    table = np.zeros((len(SIGNALS), len(slate)))
-    for row, name in zip(table, SIGNALS, strict=True):
-        row[:] = signals.get(name, 0)
-    return {"evidence": EvidenceTable(slate, table.T.copy().round(DECIMALS), closest)}
+def evidence(block: Block) -> Evidence:
+    slates, events = block.slates, block.events
+    columns, places = block.catalogue.columns_for(np.append(slates.values, events.items))
+    offered, past = np.split(places, [len(slates.values)])
+    local, anchors = Ragged(slates.starts, offered), dict[str, Ints]()
+    signals = np.zeros((len(SIGNAL_ROWS), len(offered)), np.float32)
+    for part in (
+        _from_interests(block, columns, local),
+        _from_history(block, columns, local, Ragged(events.starts, past), anchors),
+        _from_the_crowd(block, columns, local),
+    ):
+        for name, values in part:
+            signals[SIGNAL_ROWS[name]] = values
+    return Evidence(slates, signals.round(DECIMALS, out=signals), anchors)
 
 
-def _from_interests(state: State, context: Context, taste: UserVectors, items: Columns) -> Signals:
+def _from_interests(block: Block, columns: Columns, slates: Ragged) -> Signals:
     """The paper's signals: intent, polarity, h_u, and coverage (Eq. 7)."""
-    catalogue = context.catalogue(state)
-    queries = unit(np.vstack([taste.interests, taste.fused]))
     names = ("intent_cosine", "short_polarity", "long_polarity", "query_cosine")
-    signals: Signals = dict(zip(names, dots(items["text"], queries).T, strict=True))
-
-    categories = [list(map(str.lower, catalogue.categories(id))) for id in state["slate"]]
-    by_category = {
-        "intent_match": shares(state["intents"]),
-        "intent_edit": taste.intent_edits,
-    }
-    for name, weights in by_category.items():
-        if weights:
-            signals[name] = [sum(weights.get(c, 0.0) for c in own) for own in categories]
-
-    edited = state["keyphrases"]
-    keyphrases = [edited.get(id) or catalogue.keyphrases(id) for id in state["slate"]]
-    vectors = catalogue.embed([phrase for own in keyphrases for phrase in own])
-    counts = [len(own) for own in keyphrases]
-    words = keywords(state)
-    for name, side in ("coverage_liked", words["liked"]), ("coverage_disliked", words["disliked"]):
-        signals[name] = coverage(catalogue.embed(list(side)), vectors, counts)
-    return signals
+    queries = unit(np.concatenate([block.interests, block.fused[:, None]], axis=1))
+    yield from zip(names, _own_dots(queries, columns["text"], slates), strict=True)
+    # What someone states outright should count for more than the judge gives to an inference.
+    for name, words in (
+        ("intent_match", block.intents.shares()),
+        ("intent_edit", block.intent_edits),
+    ):
+        yield name, category_weights(words, slates, columns["category_rows"])
+    keyphrases = block.keyphrases_of(block.slates.values)
+    for name, short, long in zip(
+        ("coverage_liked", "coverage_disliked"), *block.polarity, strict=True
+    ):
+        keywords = np.hstack([short.rows, long.rows])
+        yield name, coverage(keywords, slates.starts, keyphrases, block.catalogue.embed)
 
 
 def _from_history(
-    state: State, context: Context, taste: UserVectors, items: Columns
-) -> tuple[Signals, Closest]:
-    snapshot, catalogue = context.snapshot, context.catalogue(state)
-    chosen, disliked = taste.chosen, taste.disliked
-    signals: Signals = {"history_length": np.log1p(len(chosen))}
-    closest: Closest = {}
-    if taste.next_item is not None:
-        history = catalogue.take(chosen)
-        pairs = similarities(history, items, snapshot.counts)
-        repeats = np.array(chosen)[:, None] == np.array(state["slate"])
-        pairs[:, repeats] = 0  # an item is no evidence for itself; `repeats` speaks for that
-        summary = affinity(pairs)
-        signals.update(zip(AFFINITY_SIGNALS, summary.signals, strict=True))
-        for kind in ANCHORED_KINDS:
-            closest[kind] = [chosen[place] for place in summary.anchors[KINDS.index(kind)].tolist()]
-        closest["together"] = _shared_anchors(
-            pairs[KINDS.index("together")], history, items, chosen
-        )
-        signals["sequence"] = snapshot.models.sequence.log_lift(taste.next_item, items["sequence"])
-        signals["repeats"] = np.log1p(repeats.sum(axis=0))
-        signals["history_support"] = np.log1p(history["people"][-3:].sum())
-    if disliked:
-        signals["disliked_text"], places = resemblance(catalogue.take(disliked, ["text"]), items)
-        closest["disliked"] = [disliked[place] for place in places.tolist()]
-    return signals, closest
+    block: Block, columns: Columns, slates: Ragged, events: Ragged, anchors: dict[str, Ints]
+) -> Signals:
+    snapshot, chosen, signs = block.snapshot, block.events.chosen, block.events.signs
+    owners, half_life = slates.owners, snapshot.models.ranker.recent_half_life
+    places, counts = (events.where(signs >= 0), slates), snapshot.derived.counts
+    for kind, found in affinities(chosen, block.slates, columns, places, counts, half_life):
+        yield from zip((f"{kind}_{view}" for view in VIEWS), found.views, strict=True)
+        if kind in ANCHORED_KINDS:
+            anchors[kind] = found.anchors
+
+    def by_user(values: Floats) -> Floats:
+        return np.bincount(chosen.users, values, len(block))
+
+    (logits,) = _own_dots(block.next_item[:, None], columns["sequence"], slates)
+    lifts = logits - snapshot.models.sequence.average_logits(block.next_item)[owners]
+    # The transformer reads all events alike, so a history of weak ones must count for less.
+    yield "sequence", lifts * by_user(recency_weights(chosen, half_life) * chosen.weights)[owners]
+    yield (
+        "repeats",
+        np.log1p(repeat_counts(chosen.rows, block.slates, block.catalogue.offers.products)),
+    )
+    yield "history_length", np.log1p(np.diff(chosen.starts))[owners]
+    people = snapshot.popularity.of_items(chosen.items)[0]
+    yield "history_support", np.log1p(by_user(people * (chosen.steps_back < 3)))[owners]
+
+    cosines = paired_dots(columns["text"], events.where(signs < 0), columns["text"], slates)
+    found = closest(cosines, block.events.rows.where(signs < 0), block.slates)
+    anchors["disliked"] = found.anchors
+    yield "disliked_text", found.views[0]
 
 
-def _shared_anchors(
-    roots: Floats, history: Columns, items: Columns, chosen: list[str]
-) -> list[str]:
-    """The closest item that two people chose with each candidate. One would give a basket away."""
-    shared = roots * (shared_people(roots**2, history["people"], items["people"]) > 1.5)
-    places = np.where(shared.any(axis=0), shared.argmax(axis=0), -1)
-    return [chosen[place] if place >= 0 else "" for place in places.tolist()]
+def _from_the_crowd(block: Block, columns: Columns, slates: Ragged) -> Signals:
+    _, similarities, liked = block.neighbours
+    votes, _ = neighbour_votes(similarities, liked, block.slates, len(block.catalogue))
+    yield "neighbour_votes", np.sqrt(np.maximum(votes, 0))
+    totals = np.log1p(block.snapshot.popularity.of_items(block.slates.values))
+    yield from zip(("popularity", "trend", "buzz"), totals, strict=True)
+    for name in ("era", "approval"):
+        yield name, columns[name][slates.values]
 
 
-def _from_the_crowd(state: State, items: Columns) -> Signals:
-    votes: Counter[str] = Counter()
-    slate = set(state["slate"])
-    for neighbour in state["neighbours"]:
-        for item_id in slate.intersection(neighbour["liked"]):
-            votes[item_id] += neighbour["similarity"]  # type: ignore[assignment]
-    voters = len(state["neighbours"]) or 1
-    return {
-        "neighbour_votes": np.sqrt([max(votes[item_id], 0) / voters for item_id in state["slate"]]),
-        "popularity": np.log1p(items["people"]),
-        "trend": np.log1p(items["trend"]),
-        "buzz": np.log1p(items["buzz"]),
-        "era": eras(items),
-        "approval": items["approval"],
-    }
+def _own_dots(queries: Floats, vectors: Floats, slates: Ragged) -> Floats:
+    """From requests × queries × width, to queries × the candidates of all slates."""
+    request_count, count, width = queries.shape
+    own = Ragged(count * np.arange(request_count + 1), np.arange(count * request_count))
+    products = paired_dots(queries.reshape(-1, width), own, vectors, slates)
+    firsts, sizes = (bounds[slates.owners] for bounds in (slates.starts, np.diff(slates.starts)))
+    return products[
+        np.arange(len(firsts)) + (count - 1) * firsts + np.arange(count)[:, None] * sizes
+    ]

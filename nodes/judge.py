@@ -1,61 +1,70 @@
 """§2.4: verdicts, scores and rationales, from the local judge and, if one is named, an LLM."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from r3rec.data.case import SLATE_SIZE, Case
-from r3rec.data.request import DEFAULT_K
+from r3rec.data.request import DEFAULT_K, Request
 from r3rec.data.result import Result
-from r3rec.nodes.context import Context
+from r3rec.nodes.block import Block
 from r3rec.nodes.local.judge import rank_locally
-from r3rec.nodes.state import State, horizons
+from r3rec.nodes.wording import intents_in_words, polarity_in_words
 
 
-def judge(states: Sequence[State], context: Context) -> list[State]:
-    if context.llm:
-        return _merged(states, context.llm.review(as_cases(states, context)))
+def judge(block: Block) -> list[Result]:
+    if block.llm:
+        return _merged(block, block.llm.review(as_cases(block)))
+    ranked = rank_locally(block, list(map(_k, block.requests)), list(map(_is_full, block.requests)))
     return [
         {
-            "recommendations": rank_locally(state, context, _k(state)),
+            "recommendations": recommendations,
             "judge": "local",
+            "warnings": warnings,
             "usage": {"input_tokens": 0, "output_tokens": 0},
         }
-        for state in states
+        for recommendations, warnings in zip(ranked, block.warnings, strict=True)
     ]
 
 
-async def ajudge(states: Sequence[State], context: Context) -> list[State]:
+async def ajudge(block: Block) -> list[Result]:
     """Waits for the LLM without holding a thread."""
-    if not context.llm:
-        return await asyncio.to_thread(judge, states, context)
-    cases = await asyncio.to_thread(as_cases, states, context)
-    return _merged(states, await context.llm.areview(cases))
+    if not block.llm:
+        return await asyncio.to_thread(judge, block)
+    return _merged(block, await block.llm.areview(await asyncio.to_thread(as_cases, block)))
 
 
-def as_cases(states: Sequence[State], context: Context) -> list[Case]:
+def as_cases(block: Block) -> list[Case]:
+    counts = [max(_k(request), SLATE_SIZE) for request in block.requests]
+    events, words = block.events, block.catalogue.words
+
+    def history(request: int) -> Iterator[tuple[int, int]]:
+        own = slice(*events.starts[request : request + 2])
+        return zip(events.items[own].tolist(), events.signs[own].tolist(), strict=True)
+
     return [
         {
-            "history": [{"title": e["title"], "polarity": e["polarity"]} for e in state["events"]],
-            "intents": state["intents"],
-            "polarity": horizons(state),
-            "sketches": [neighbour["sketch"] for neighbour in state["neighbours"]],
-            "candidates": rank_locally(state, context, max(_k(state), SLATE_SIZE)),
+            "history": [{"title": words(row).title, "polarity": y} for row, y in history(request)],
+            "intents": intents_in_words(block, request),
+            "polarity": polarity_in_words(block, request),
+            "sketches": block.sketches(request),
+            "candidates": candidates,
         }
-        for state in states
+        for request, candidates in enumerate(rank_locally(block, counts, [True] * len(block)))
     ]
 
 
-def _merged(states: Sequence[State], results: Sequence[Result]) -> list[State]:
-    return [
-        {
-            "recommendations": result["recommendations"][: _k(state)],
-            "judge": result["judge"],
-            "warnings": state["warnings"] + result["warnings"],
-            "usage": result["usage"],
-        }
-        for state, result in zip(states, results, strict=True)
-    ]
+def _merged(block: Block, results: Sequence[Result]) -> list[Result]:
+    for request, warnings, result in zip(block.requests, block.warnings, results, strict=True):
+        result["recommendations"] = result["recommendations"][: _k(request)]
+        result["warnings"] = warnings + result["warnings"]
+        for item in () if _is_full(request) else result["recommendations"]:
+            del item["evidence"]
+    return list(results)
 
 
-def _k(state: State) -> int:
-    return state["request"].get("k") or DEFAULT_K
+def _k(request: Request) -> int:
+    return request.get("k") or DEFAULT_K
+
+
+def _is_full(request: Request) -> bool:
+    return request.get("detail") != "brief"

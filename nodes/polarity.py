@@ -1,14 +1,8 @@
-"""§2.1.2: the keywords that the user likes and dislikes, lately and in the long run."""
+"""§2.1.2: the keywords that each user likes and dislikes, lately and in the long run."""
 
-from r3rec.nodes.context import Context, for_each
-from r3rec.nodes.state import State, timeline
-from r3rec.signals.paper.polarity import mine_polarity
-from r3rec.signals.paper.timeline import aged
+from r3rec.nodes.block import Block
+from r3rec.signals.paper.polarity import Horizons, mine_polarity
 
 
-@for_each
-def polarity(state: State, context: Context) -> State:
-    settings, keyphrases = context.snapshot.settings, state["keyphrases"]
-    events = aged(timeline(state), settings)
-    idf = context.catalogue(state).idf
-    return {"polarity": mine_polarity(events, lambda id: keyphrases.get(id, ()), idf, settings)}
+def polarity(block: Block) -> Horizons:
+    return mine_polarity(block.aged, block.keyphrases, block.catalogue.idf, block.settings)

@@ -1,118 +1,171 @@
 """§3.1: from a request to the last H_max events of the stored user and the given history."""
 
+import math
 from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from r3rec.data import limits
 from r3rec.data.errors import InputError
+from r3rec.data.feedback import FeedbackRule, Kind
 from r3rec.data.request import DEFAULT_K, Event, Item, Request, validate_request
-from r3rec.data.text import clean_categories, clean_text
-from r3rec.data.times import parse_time
-from r3rec.nodes.context import Context, for_each
-from r3rec.nodes.state import State
-from r3rec.signals.paper.timeline import Past, in_time_order
+from r3rec.data.text import clean_categories, clean_text, id_spellings, person_id
+from r3rec.nodes.block import Block, Context
+from r3rec.signals.events import EVENT, is_in_the_future
+from r3rec.signals.numeric.arrays import NONE, Ints
+from r3rec.signals.paper.timeline import Timelines
 from r3rec.stores.items.catalogue import Catalogue
 from r3rec.stores.snapshot import Snapshot
 
 NAMED_IDS = 10
+Given = tuple[int, int, float, float]
+"""An event's item, kind, quantity and time."""
 
 
-@for_each
-def resolve(state: State, context: Context) -> State:
-    snapshot = context.snapshot
-    request = validate_request(state)
+class Checked(NamedTuple):
+    request: Request
+    """With the ids that the index knows."""
+    asker: int
+    events: list[Given]
+    """Those that the snapshot's log lacks."""
+    new_items: list[Item]
+    warnings: list[str]
+
+
+def check(given: object, snapshot: Snapshot) -> Checked:
+    """All that can be wrong with a request is found here, so that it fails alone."""
+    request, warnings = validate_request(given), list[str]()
     request.setdefault("k", DEFAULT_K)
-    warnings: list[str] = []
     new_items = _resolve_candidates(request, snapshot.catalogue, warnings)
-    given = _given_events(request.pop("history", None) or [], snapshot, warnings)
-    stored = _stored_events(request, snapshot, warnings)
-    if given:
-        request["history"] = [item_id for item_id, _, _ in given]
-    events = in_time_order(stored + given) if given else stored
-    if not events:
-        has_log = len(snapshot.log.histories.events)
-        basis = (
-            "recent popularity decides the order" if has_log else "nothing is known of popularity"
-        )
-        warnings.append(f"There is no history to go on, and {basis}.")
+    events = _given_events(request.pop("history", None) or [], snapshot, warnings)
+    if events:
+        request["history"] = [snapshot.catalogue.ids[event[0]] for event in events]
+    asker, pending = _stored_user(request, snapshot, warnings)
+    return Checked(request, asker, pending + events, new_items, warnings)
+
+
+def resolve(checked: Sequence[Checked], context: Context) -> Block:
+    """A request that brings items along must be alone in its block."""
+    snapshot = context.snapshot
+    requests, askers, given, new_items, warnings = zip(*checked, strict=True)
+    rows = [(place, *event, 0) for place, own in enumerate(given) for event in own]
+    users, further = np.array(askers), np.array(rows, EVENT)
+    timelines = snapshot.log.timelines(users, snapshot.catalogue.offers.removed, further)
+    block = Block(context, snapshot.with_guests(new_items[0]), requests, users, list(warnings))
+    has_log = len(snapshot.log.fitted.events) or len(snapshot.log.later)
+    basis = "recent popularity decides the order" if has_log else "nothing is known of popularity"
+    for place in np.flatnonzero(np.diff(timelines.starts) == 0).tolist():
+        warnings[place].append(f"There is no history to go on, and {basis}.")
     if not snapshot.models.ranker.examples:
-        warnings.append(
-            "The index has too few events to learn from: the judge's weights are fixed."
-        )
-    return {**resolved(request, events, snapshot), "new_items": new_items, "warnings": warnings}
+        for own in warnings:
+            own.append("The index has too few events to learn from: the judge's weights are fixed.")
+    return with_timelines(block, timelines, snapshot.settings.history_limit)
 
 
-def resolved(request: Request, events: Sequence[Past], snapshot: Snapshot) -> State:
-    """The state that the later stages start from."""
-    title = snapshot.catalogue.title
-    return {
-        "request": request,
-        "revision": snapshot.revision,
-        "events": [
-            {"item_id": item, "title": title(item), "polarity": polarity, "timestamp": time}
-            for item, polarity, time in events[-snapshot.settings.history_limit :]
-        ],
-        "new_items": [],
-        "warnings": [],
-    }
+def with_timelines(block: Block, timelines: Timelines, length: int | Ints) -> Block:
+    """Repeats may be allowed, but never an item that the user dislikes."""
+    may_repeat = np.array([bool(request.get("allow_repeats")) for request in block.requests])
+    block.seen = timelines.rows.where((timelines.signs < 0) | ~may_repeat[timelines.users])
+    block.events = timelines.last(length)
+    return block
 
 
-def _stored_events(request: Request, snapshot: Snapshot, warnings: list[str]) -> list[Past]:
+def _stored_user(
+    request: Request, snapshot: Snapshot, warnings: list[str]
+) -> tuple[int, list[Given]]:
     if not (typed := request.get("user_id")):
-        return []
-    request["user_id"] = snapshot.log.find(typed)
-    if not request["user_id"]:
+        return NONE, []
+    user_id, row = snapshot.log.find(typed) or (None, NONE)
+    pending = []
+    if snapshot.pending:
+        for spelling in [user_id] if user_id else id_spellings(typed):
+            if pending := snapshot.pending(spelling)[["item", "kind", "quantity", "time"]].tolist():
+                user_id = person_id(spelling)
+                break
+    if not user_id:
         warnings.append(f"The index has no user {typed!r}, so they count as a new visitor.")
-    return snapshot.log.history(request["user_id"])
+    request["user_id"] = user_id
+    return row, [(*event[:3], _believable(event[3], [])) for event in pending]
 
 
 def _given_events(
     history: list[str | Event], snapshot: Snapshot, warnings: list[str]
-) -> list[Past]:
+) -> list[Given]:
+    catalogue, removed = snapshot.catalogue, snapshot.catalogue.offers.removed
     events, unknown = [], []
     for entry in history:
-        event: Event = {"item_id": entry} if isinstance(entry, str) else entry
-        item_id = snapshot.catalogue.find(event["item_id"])
-        if item_id is None or item_id in snapshot.catalogue.removed:
-            unknown.append(event["item_id"])
-            continue
-        time = event.get("timestamp")
-        polarity = snapshot.rule.sign(event.get("rating"), event.get("event"))
-        events.append((item_id, polarity, None if time is None else parse_time(time)))
+        typed = entry if isinstance(entry, str) else entry["item_id"]
+        if (row := catalogue.find(typed)) is None or removed[row]:
+            unknown.append(typed)
+        elif isinstance(entry, str):
+            events.append((row, Kind.PURCHASE.value, math.nan, math.nan))
+        else:
+            given: Any = entry
+            quantity, time = given.get("quantity") or math.nan, given.get("timestamp")
+            kind = Kind.RETURN if quantity < 0 else _kind(given, snapshot.rule)
+            events.append((row, kind.value, quantity, _believable(time, warnings)))
     if unknown:
         warnings.append(f"Skipped in the history, as the catalogue lacks them: {_named(unknown)}.")
     return events
+
+
+def _kind(event: Event, rule: FeedbackRule) -> Kind:
+    rating = event.get("rating")
+    if isinstance(rating, str):  # a word such as "like"
+        if (kind := rule.meaning(rating)) is None:
+            raise InputError(f"The rating {rating[:60]!r} is not a number.")
+        return kind
+    if rating is not None and rule.is_far_off(rating):
+        raise InputError(
+            f"The rating {rating:g} is outside the index's scale of {rule.low:g} to {rule.high:g}."
+        )
+    return rule.kind(rating, event.get("event"))
+
+
+def _believable(time: float | None, warnings: list[str]) -> float:
+    if time is not None and is_in_the_future(time):
+        if (
+            warning := "A time in the future was set aside: its event counts as untimed."
+        ) not in warnings:
+            warnings.append(warning)
+        return math.nan
+    return math.nan if time is None else time
 
 
 def _resolve_candidates(request: Request, catalogue: Catalogue, warnings: list[str]) -> list[Item]:
     """Leave distinct stored ids in the request, and return the items that were given whole."""
     if (candidates := request.get("candidates")) is None:
         return []
-    ids, unknown = set(), []
+    rows, unknown = set(), []
     whole: dict[str, Item] = {}
     for entry in candidates:
+        row = catalogue.find(entry if isinstance(entry, str) else entry["item_id"])
+        if row is not None:
+            rows.add(row)
         if not isinstance(entry, str):
-            item = _cleaned(entry, catalogue.find(entry["item_id"]) or entry["item_id"])
+            item = _cleaned(entry, entry["item_id"] if row is None else catalogue.ids[row])
             if whole.setdefault(item["item_id"], item) != item:
                 raise InputError(f"Two different candidates have the id {item['item_id']!r}.")
-        elif item_id := catalogue.find(entry):
-            ids.add(item_id)
-        else:
+        elif row is None:
             unknown.append(entry)
     if unknown := [typed for typed in unknown if typed not in whole]:
         raise InputError(f"The catalogue has no item with the candidate id {_named(unknown)}.")
-    if removed := catalogue.removed & {*ids, *whole}:
-        warnings.append(
-            f"Left out, as they were removed from the catalogue: {_named(sorted(removed))}."
-        )
-    request["candidates"] = [*sorted({*ids, *whole} - removed)]
-    return [whole[item_id] for item_id in sorted(whole.keys() - removed)]
+    ids, offers = {*whole, *(catalogue.ids[row] for row in rows)}, catalogue.offers
+    withdrawn = [row for row in rows if not catalogue.available[row]]
+    for is_removed, cause in (True, "were removed from the catalogue"), (False, "are not on offer"):
+        if own := sorted(catalogue.ids[r] for r in withdrawn if offers.removed[r] == is_removed):
+            warnings.append(f"Left out, as they {cause}: {_named(own)}.")
+            ids.difference_update(own)
+    request["candidates"] = [*sorted(ids)]
+    return [whole[item_id] for item_id in sorted(whole.keys() & ids)]
 
 
 def _cleaned(item: Item, item_id: str) -> Item:
     description = clean_text(item.get("description", ""))
     return {
         "item_id": item_id,
-        "title": clean_text(item["title"]) or description[:80] or item_id,
+        "title": clean_text(item["title"]) or description[:80],
         "categories": clean_categories(item.get("categories", []))[: limits.CATEGORIES],
         "description": description,
     }

@@ -1,20 +1,20 @@
 """The state of one request, as a person reads and edits it in Studio: words and their weights."""
 
-from collections.abc import Mapping
-from typing import Any
+from typing import NotRequired
 
 from typing_extensions import TypedDict
 
-from r3rec.data.case import Keywords, Polarity, Weights
+from r3rec.data.case import Polarity, Weights
 from r3rec.data.request import Item, Request
 from r3rec.data.result import JudgeName, Recommendation, Usage
-from r3rec.signals.paper.timeline import Past
 
 
 class PastEvent(TypedDict):
     item_id: str
     title: str
     polarity: int
+    weight: NotRequired[float]
+    """1 for a purchase, a like or a dislike, and less for a view or a middling rating."""
     timestamp: float | None
 
 
@@ -27,7 +27,7 @@ class Neighbour(TypedDict):
 class CandidateEvidence(TypedDict):
     signals: dict[str, float]
     closest: dict[str, str]
-    """For each kind of likeness, the closest item of the history."""
+    """For each kind of similarity, the closest item of the history."""
 
 
 class State(Request, total=False):
@@ -37,39 +37,17 @@ class State(Request, total=False):
     revision: str
     """The version of the index that the whole request reads."""
     events: list[PastEvent]
+    seen: list[str]
+    """What a search leaves out, by all of the user's events."""
     new_items: list[Item]
     keyphrases: dict[str, list[str]]
     intents: Weights
     polarity: Polarity
     neighbours: list[Neighbour]
     slate: list[str]
-    evidence: Mapping[str, CandidateEvidence]
+    evidence: dict[str, CandidateEvidence]
 
     recommendations: list[Recommendation]
     judge: JudgeName
     warnings: list[str]
     usage: Usage
-
-
-def timeline(state: State) -> list[Past]:
-    return [(e["item_id"], e["polarity"], e["timestamp"]) for e in state["events"]]
-
-
-def horizons(state: State) -> Polarity:
-    """The polarity in full. An edit may leave out a horizon or a side, which then has no words."""
-    given: Any = state["polarity"]
-    short, long = given.get("short", {}), given.get("long", {})
-    return {
-        "short": {"liked": short.get("liked", {}), "disliked": short.get("disliked", {})},
-        "long": {"liked": long.get("liked", {}), "disliked": long.get("disliked", {})},
-    }
-
-
-def keywords(state: State) -> Keywords:
-    """Those of both horizons."""
-    polarity = horizons(state)
-    short, long = polarity["short"], polarity["long"]
-    return {
-        "liked": short["liked"] | long["liked"],
-        "disliked": short["disliked"] | long["disliked"],
-    }

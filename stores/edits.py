@@ -1,17 +1,25 @@
-"""`add` and `remove`: each is one SQLite transaction, which readers lay over their generation."""
+"""`add`, `remove` and `restore`: each is one transaction, which readers lay over their generation."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from r3rec.data.errors import InputError
-from r3rec.data.request import Item
+from r3rec.data.text import person_id
+from r3rec.signals.events import is_in_the_future
+from r3rec.signals.paper.timeline import DAY
+from r3rec.stores import changes
 from r3rec.stores.disk.database import Database
+from r3rec.stores.disk.truth import REMOVED, RESTORED, StoredItem, Truth, text_of
 from r3rec.stores.index import Index
 from r3rec.stores.snapshot import Snapshot
 
 if TYPE_CHECKING:
-    from r3rec.data.reading import Reading
+    import polars as pl
+
+    from r3rec.data.reading import Reading, ReadOptions, Source
+
+Found = TypeVar("Found")
 
 
 @dataclass(frozen=True)
@@ -24,79 +32,169 @@ class Added:
     notes: list[str]
 
 
-def add(index: Index, reading: "Reading") -> Added:
+def add(
+    index: Index, events: "Source | None", items: "Source | None", options: "ReadOptions | None"
+) -> Added:
+    from r3rec.data.reading import Held, read_dataset
+    from r3rec.stores.disk.tombstones import without_erased
+
+    with index.reading() as database:
+        held = Held(database.head().rule, database.layouts(), index.snapshot().catalogue.ids)
+    reading = read_dataset(events, items, options, held)
+    given = Truth.of(reading.dataset)
     with index.writing() as database:
-        snapshot = index.snapshot()
-        catalogue, log = snapshot.catalogue, snapshot.log
-        items = _new_or_changed(reading, snapshot, database)
-        profiles = snapshot.describe(items)
-        events = [
-            (log.find(user) or user, catalogue.find(item) or item, *rest)
-            for user, item, *rest in reading.dataset.events.iter_rows()
-        ]
-        with database.transaction():
-            change = database.last_change() + 1
-            database.put_items(items, profiles, change)
-            database.put_rule(reading.rule)
-            stored = database.put_events(events, change) if events else 0  # type: ignore[arg-type]
-    notes = list(reading.notes)
-    if gone := sum(
-        catalogue.find(id) in catalogue.removed for id in reading.dataset.items["item_id"]
+        snapshot, rule = index.snapshot(), database.head().rule
+        if database.has_erased():
+            given = without_erased(given, database.which_erased)
+        changed, notes = _put_items(database, snapshot, given.items, reading)
+        stored = _put_events(database, _as_stored(given.events, snapshot), reading.is_file)
+        if reading.layouts != held.layouts:
+            database.put_fact("layouts", reading.layouts)
+        # Another writer may have changed the rule while the files were read.
+        meanings = rule.events | dict(given.rule.events.items() - held.rule.events.items())
+        new_rule = (given.rule if rule.is_assumed else rule).model_copy(update={"events": meanings})
+        if stored or changed or new_rule != rule:
+            database.advance(rule=new_rule)
+    index.settled()
+    notes = [*reading.notes, *future_note(given.events), *notes]
+    return Added(stored, reading.dataset.events.height - stored, changed, notes)
+
+
+def future_note(events: "pl.DataFrame") -> list[str]:
+    count = is_in_the_future(events["timestamp"].to_numpy()).sum()
+    return [f"Times in the future, set aside so that their events count as untimed: {count:,}"][
+        :count
+    ]
+
+
+def _as_stored(events: "pl.DataFrame", snapshot: Snapshot) -> "pl.DataFrame":
+    """Under the ids that the index knows, where a spreadsheet has respelled them."""
+    catalogue = snapshot.catalogue
+    users = {id: snapshot.log.find(id) for id in events["user_id"].unique()}
+    items = {id: catalogue.find(id) for id in events["item_id"].unique()}
+    spellings = {
+        "user_id": {id: own[0] for id, own in users.items() if own and own[0] != person_id(id)},
+        "item_id": {
+            id: catalogue.ids[row]
+            for id, row in items.items()
+            if row is not None and catalogue.ids[row] != id
+        },
+    }
+    respelled = [events[name].replace(own) for name, own in spellings.items() if own]
+    return events.with_columns(respelled) if respelled else events
+
+
+def _put_events(database: Database, events: "pl.DataFrame", is_file: bool) -> int:
+    stored = database.put_events(events) if events.height else 0
+    if not stored and events.height == 1 and _happens_again(database, events, is_file):
+        return database.put_events(events.with_columns(key=None, bare_key=None))
+    return stored
+
+
+def _happens_again(database: Database, events: "pl.DataFrame", is_file: bool) -> bool:
+    """Whether an event on its own is new, although the index holds its like.
+
+    Only an order or a time of day can show that it is the same one. A file is also the same where
+    it repeats the last thing that its user did with the item.
+    """
+    event = events.row(0, named=True)
+    if event["order_id"] or (event["timestamp"] or 0) % DAY:
+        return False
+    if not is_file:
+        return True
+    earlier = [row for row in database.events_of(event["user_id"]) if row[2] == event["item_id"]]
+    same_day = [row[5:7] for row in earlier if row[3] == event["timestamp"]]
+    return same_day[-1:] not in ([], [(event["rating"], event["event"])])
+
+
+def _put_items(
+    database: Database, snapshot: Snapshot, given: list[StoredItem], reading: "Reading"
+) -> tuple[int, list[str]]:
+    """Counts those that are new or changed."""
+    catalogue = snapshot.catalogue
+    rows = (catalogue.find(item["item_id"]) for item in given)
+    ids = [
+        item["item_id"] if r is None else catalogue.ids[r]
+        for item, r in zip(given, rows, strict=True)
+    ]
+    old = {item["item_id"]: item for item in database.items(ids)}
+    merged = dict(old)
+    for item_id, item in zip(ids, given, strict=True):
+        merged[item_id] = _merged(merged[item_id], item, reading) if item_id in merged else item
+    changed = [item for item_id, item in merged.items() if item != old.get(item_id)]
+    rewritten, others = [], []
+    for item in changed:
+        before = old.get(item["item_id"])
+        (others if before and text_of(before) == text_of(item) else rewritten).append(item)
+    put_rewritten(database, snapshot, rewritten)
+    database.put_items(others, database.next_change(), 0)
+    gone = sum(item["removal"] == REMOVED for item in old.values())
+    note = f"Items that were removed, and stay so until they are restored: {gone}"
+    return len(changed), [note] if gone else []
+
+
+def put_rewritten(database: Database, snapshot: Snapshot, items: Sequence[StoredItem]) -> None:
+    change = database.next_change()
+    for row in changes.describe(snapshot, items):
+        database.put_described(change, *row)
+    database.put_items(items, change, change)
+
+
+def _merged(old: StoredItem, new: StoredItem, reading: "Reading") -> StoredItem:
+    """What a file leaves out erases nothing, and what only stands in overrules no catalogue."""
+
+    def stands_in(name: str) -> bool:
+        return new["item_id"] in reading.stand_ins.get(name, ())
+
+    before, held = text_of(old), old["attributes"]
+    text = {
+        name: value
+        for name, value in text_of(new).items()
+        if value and value != before[name] and not (before[name] and stands_in(name))
+    }
+    attributes = {
+        name: value
+        for name, value in new["attributes"].items()
+        if not (name in held and stands_in(name) and (old["is_listed"] or name != "price"))
+    }
+    merged: Any = {**old, **text, "attributes": held | attributes}
+    merged["is_listed"] = old["is_listed"] or new["is_listed"]
+    if text.keys() - {"categories"}:
+        merged["tags"] = []
+    if "title" in text or (text and not old["named_by"]):
+        merged["named_by"] = new["named_by"]
+    elif new["title"] == old["title"] and person_id(new["named_by"] or "") != person_id(
+        old["named_by"] or ""
     ):
-        notes.append(f"Items that were removed, and stay so until they are restored: {gone}")
-    return Added(stored, len(events) - stored, len(items), notes)
-
-
-def _new_or_changed(reading: "Reading", snapshot: Snapshot, database: Database) -> list[Item]:
-    """What a file leaves out does not erase what the index knows."""
-    items: dict[str, Item] = {}
-    for row in reading.dataset.items.iter_rows(named=True):
-        typed = row["item_id"]
-        item_id = snapshot.catalogue.find(typed) or typed
-        old = database.item(item_id)
-        given = {
-            field: value
-            for field, value in row.items()
-            if value and not (old and _keeps(old, field, typed, reading))
-        }
-        item = {**(old or row), **given, "item_id": item_id}
-        if item != old:
-            items[item_id] = item  # type: ignore[assignment]
-    return list(items.values())
-
-
-def _keeps(old: Item, field: str, typed: str, reading: "Reading") -> bool:
-    is_blank = old.get(field) in ("", [], old["item_id"])
-    return not is_blank and typed in reading.stand_ins.get(field, ())
+        merged["named_by"] = None  # someone else calls it that too
+    return merged
 
 
 def remove(index: Index, typed_ids: Sequence[str]) -> None:
-    with index.writing() as database:
-        catalogue = index.snapshot().catalogue
-        item_ids = known_ids(typed_ids, catalogue.find, "item")
-        if catalogue.removed.union(item_ids).issuperset(catalogue.ids):
-            raise InputError("An index needs at least one item. Nothing was changed.")
-        with database.transaction():
-            database.set_removed(item_ids, True, database.last_change() + 1)
+    _set_removal(index, typed_ids, REMOVED)
 
 
 def restore(index: Index, typed_ids: Sequence[str]) -> None:
+    _set_removal(index, typed_ids, RESTORED)
+
+
+def _set_removal(index: Index, typed_ids: Sequence[str], removal: int) -> None:
     with index.writing() as database:
-        snapshot = index.snapshot()
-        item_ids = known_ids(typed_ids, snapshot.catalogue.find, "item")
-        # A generation leaves out the items that were removed before it, and their events.
-        absent = sorted(set(item_ids).difference(snapshot.catalogue.table.ids))
-        items = [item for item in map(database.item, absent) if item]
-        profiles = snapshot.describe(items)
-        with database.transaction():
-            change = database.last_change() + 1
-            database.put_items(items, profiles, change)
-            database.renew_events((item["item_id"] for item in items), change)
-            database.set_removed(item_ids, False, change)
+        catalogue = index.snapshot().catalogue
+        rows, removed = known(typed_ids, catalogue.find, "item"), catalogue.offers.removed.copy()
+        removed[rows] = removal == REMOVED
+        if removed.all():
+            raise InputError("An index needs at least one item. Nothing was changed.")
+        items = database.items(catalogue.ids[row] for row in rows)
+        database.put_items(
+            ({**item, "removal": removal} for item in items), database.next_change(), 0
+        )
+        database.advance()
+    index.settled()
 
 
-def known_ids(typed_ids: Sequence[str], find: Callable[[str], str | None], kind: str) -> list[str]:
+def known(typed_ids: Iterable[str], find: Callable[[str], Found | None], kind: str) -> list[Found]:
     found = {typed: find(typed) for typed in typed_ids}
-    if unknown := [repr(typed) for typed, id in found.items() if id is None]:
+    if unknown := [repr(typed) for typed, own in found.items() if own is None]:
         raise InputError(f"The index has no {kind} {', '.join(unknown[:10])}. Nothing was changed.")
-    return list(dict.fromkeys(filter(None, found.values())))
+    return list(dict.fromkeys(own for own in found.values() if own is not None))

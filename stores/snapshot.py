@@ -1,35 +1,43 @@
 """One consistent, unchanging view of an index: all that a request reads."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from r3rec.data.feedback import FeedbackRule
-from r3rec.data.request import Item
 from r3rec.data.settings import Settings
+from r3rec.signals.events import Events
 from r3rec.signals.items.behaviour import CoOccurrence
+from r3rec.signals.items.popularity import FittedPopularity, Popularity
 from r3rec.signals.items.projections import TextProjections
+from r3rec.signals.numeric.arrays import NONE, Ints
 from r3rec.signals.numeric.ivf import IVFIndex
 from r3rec.signals.paper.adapter import Adapter
-from r3rec.signals.paper.timeline import Past
 from r3rec.signals.ranking.ranker import Ranker
 from r3rec.signals.sequence.model import SequenceModel
-from r3rec.stores.items.catalogue import Catalogue
-from r3rec.stores.items.featurizer import Corpus, ItemFeaturizer, one_by_one
+from r3rec.stores.disk.manifest import Cursor
+from r3rec.stores.items.catalogue import Catalogue, Vocabulary
+from r3rec.stores.items.encoder import Encoder, EncoderIdentity
+from r3rec.stores.items.featurizer import Corpus, ItemFeaturizer, TaggedItem
 from r3rec.stores.items.item_table import ItemTable
-from r3rec.stores.users.event_log import EventLog
-from r3rec.stores.users.memory import UserMemory
-from r3rec.stores.users.sketches import sketch_user
+from r3rec.stores.items.offers import Offers
+from r3rec.stores.users.dense import DenseView, ExactView
+from r3rec.stores.users.event_log import EventLog, Histories
+from r3rec.stores.users.memory import FittedMemory, UserMemory
+from r3rec.stores.users.sketches import Sketches
 
 GUEST_CATALOGUES = 32
 GUEST_CHARACTERS = 500_000
+LEARNED_COLUMNS = ("people", "moments", "approval", "audience", "sequence")
 
 
 @dataclass(frozen=True)
 class Models:
-    """What training learned, apart from the network's item vectors."""
+    """What training learned, apart from the transformer's item vectors."""
 
     sequence: SequenceModel
     adapter: Adapter
@@ -39,97 +47,161 @@ class Models:
 
 
 @dataclass(frozen=True)
-class Search:
-    """For each column of item vectors that retrieval searches."""
+class Derived:
+    """All that is worked out from the events and the items. A generation stores it."""
 
-    text: IVFIndex
-    sequence: IVFIndex
+    items: ItemTable
+    vocabulary: Vocabulary
+    offers: Offers
+    corpus: Corpus
+    histories: Histories
+    memory: FittedMemory
+    popularity: FittedPopularity
+    counts: CoOccurrence
+    projections: TextProjections
+    text_search: IVFIndex
+    sequence_search: IVFIndex
+    models: Models
 
 
-@dataclass(frozen=True)
-class Changes:
-    """What `add` and `remove` have done, up to the change with this number."""
-
-    number: int
-    rule: FeedbackRule
-    events: list[tuple[str, Past]] = field(default_factory=list)
-    items: list[ItemTable] = field(default_factory=list)
-    removed: Mapping[str, bool] = field(default_factory=dict)
+Pending = Callable[[str], Events]
+"""A user's events that the database holds, and a snapshot has not taken in yet."""
 
 
 @dataclass(frozen=True)
 class Snapshot:
+    derived: Derived
     settings: Settings
+    encoder: Encoder
     rule: FeedbackRule
+    models: Models
     catalogue: Catalogue
-    corpus: Corpus
     log: EventLog
     memory: UserMemory
-    counts: CoOccurrence
-    projections: TextProjections
-    search: Search
-    models: Models
-    generation: str = ""
-    change: int = -1
+    popularity: Popularity
+    generation: str
+    cursor: Cursor
+    stale_items: Ints
+    """They have changed, and their users are still to be sketched and counted again."""
+    pending: Pending | None = None
     _guests: dict[str, Catalogue] = field(default_factory=dict, init=False)
 
-    @property
-    def revision(self) -> str:
-        return f"{self.generation}+{self.change}"
-
-    def paper_only(self) -> "Snapshot":
-        return replace(self, models=replace(self.models, ranker=self.models.paper_ranker))
-
-    def changed(self, changes: Changes) -> "Snapshot":
-        catalogue = self.catalogue
-        touched = {*changes.removed, *(item.ids[0] for item in changes.items)}
-        if touched:
-            flags = dict.fromkeys(catalogue.removed, True) | dict(changes.removed)
-            removed = frozenset(item for item, is_removed in flags.items() if is_removed)
-            catalogue = catalogue.changed(changes.items, removed)
-        log = self.log.changed(changes.events, catalogue.removed)
-        users = {user for user, _ in changes.events}
-        users |= log.users_of(touched, catalogue.rows_of(touched))
-        entries = {
-            user: sketch_user(user, log.history(user), catalogue, self.settings)
-            for user in sorted(users)
-        }
-        memory = self.memory.changed(entries)
-        return replace(
-            self,
-            catalogue=catalogue,
-            log=log,
-            memory=memory,
-            rule=changes.rule,
-            change=changes.number,
+    @classmethod
+    def of(
+        cls,
+        derived: Derived,
+        settings: Settings,
+        encoder: EncoderIdentity,
+        rule: FeedbackRule,
+        dense: DenseView | None = None,
+        generation: str = "",
+        cursor: Cursor = Cursor(),  # noqa: B008
+    ) -> Self:
+        """With no `dense` view, the sketches are searched exactly."""
+        return cls(
+            derived,
+            settings,
+            Encoder(encoder),
+            rule,
+            derived.models,
+            Catalogue.of(derived.items, derived.vocabulary, derived.offers),
+            EventLog(derived.histories),
+            UserMemory.of(derived.memory, dense or ExactView(derived.memory.dense_vectors)),
+            Popularity.of(derived.popularity),
+            generation,
+            cursor,
+            np.zeros(0, np.int64),
         )
 
-    def with_guests(self, items_json: str) -> Catalogue:
-        """The catalogue with one request's own items, kept for that request's later stages."""
-        if (catalogue := self._guests.get(items_json)) is None:
-            tables = self.describe(json.loads(items_json))
-            catalogue = self.catalogue.changed(tables, self.catalogue.removed)
-            self._guests[items_json] = catalogue
+    @cached_property
+    def revision(self) -> str:
+        return f"{self.generation}+{self.cursor.change}+{self.cursor.place}"
+
+    def warm(self) -> None:
+        """Do what the first request would otherwise wait for."""
+        axes = self.derived.memory.axes
+        self.memory.dense.nearest(np.ones((1, len(axes)), np.float32), 1)
+        self.catalogue.is_telling("")
+        _ = self.models.sequence.session, self.catalogue.rare_similarity, self.catalogue.ids
+
+    def paper_only(self) -> Self:
+        return replace(self, models=replace(self.models, ranker=self.models.paper_ranker))
+
+    def searches(self, column: str) -> list[IVFIndex]:
+        """The generation's, and an exact one of the items that have changed since."""
+        fitted = self.derived.text_search if column == "text" else self.derived.sequence_search
+        return [fitted, *self._later_searches.get(column, ())]
+
+    @cached_property
+    def _later_searches(self) -> dict[str, list[IVFIndex]]:
+        rows = np.flatnonzero(self.catalogue.later.places != NONE)
+        names = ("text", "sequence") if len(rows) else ()
+        return {name: [IVFIndex.flat(rows, self.catalogue.take(rows, name))] for name in names}
+
+    def featurizer(self, earlier: Sequence[ItemTable] = ()) -> ItemFeaturizer:
+        return ItemFeaturizer(self.settings, self.encoder, earlier)
+
+    def describe(self, items: Sequence[TaggedItem], earlier: Sequence[ItemTable] = ()) -> ItemTable:
+        return self.featurizer(earlier).describe(items, self.derived.corpus.words)
+
+    def with_items(self, described: ItemTable) -> Self:
+        catalogue = self._catalogue_with(described)
+        stale = np.union1d(self.stale_items, catalogue.rows(described.ids))
+        return replace(self, catalogue=catalogue, stale_items=stale)
+
+    def with_offers(self, rows: Ints, attributes: Sequence[str], removed: Sequence[bool]) -> Self:
+        before = self.catalogue.offers
+        offers = before.changed(rows, attributes, removed)
+        stale = np.union1d(self.stale_items, np.flatnonzero(offers.removed != before.removed))
+        return replace(self, catalogue=replace(self.catalogue, offers=offers), stale_items=stale)
+
+    def without_users(self, first_places: Sequence[int]) -> Self:
+        log = self.log.without(first_places)
+        return replace(self, log=log, memory=self.memory.without(np.array([*log.forgotten], int)))
+
+    def with_users(self, log: EventLog, users: Ints) -> Self:
+        """Sketch and count again those whose events or items have changed."""
+        catalogue, settled = self.catalogue, replace(self, log=log, stale_items=users[:0])
+        if not len(users):
+            return settled
+        memory = self.memory.changed(users, Sketches.of_users(users, log, catalogue, self.settings))
+        timelines = log.timelines(users, catalogue.offers.removed)
+        popularity = self.popularity.changed(users, timelines, len(catalogue))
+        return replace(settled, memory=memory, popularity=popularity)
+
+    def with_guests(self, items: Sequence[TaggedItem]) -> Catalogue:
+        """The catalogue with one request's own items."""
+        if not items:
+            return self.catalogue
+        return self._kept(json.dumps(items), lambda: self._catalogue_with(self.describe(items)))
+
+    def with_words(self, catalogue: Catalogue, words: Sequence[str], guests: object) -> Catalogue:
+        """With words that the index has never seen. Only those wake the encoder."""
+        lower = sorted({word.lower() for word in words})
+
+        def extended() -> Catalogue:
+            return catalogue.with_phrases(self.featurizer().phrases(lower))
+
+        return self._kept(json.dumps([guests, lower]), extended)
+
+    def _kept(self, key: str, make: Callable[[], Catalogue]) -> Catalogue:
+        """For the later stages of the same request."""
+        if (catalogue := self._guests.get(key)) is None:
+            catalogue = self._guests[key] = make()
             kept = list(self._guests)
             while len(kept) > GUEST_CATALOGUES or sum(map(len, kept[:-1])) > GUEST_CHARACTERS:
                 self._guests.pop(kept.pop(0), None)
         return catalogue
 
-    def describe(self, items: Sequence[Item]) -> list[ItemTable]:
-        """One table for each new or changed item. A changed one keeps what was learned of it."""
-        if not items:
-            return []
-        stored = self.catalogue.table
-        table = ItemFeaturizer(self.settings, self.catalogue.encoder).describe(items, self.corpus)
-        table = table.with_columns(self.projections.columns(table.columns))
-        rows = np.array([self.catalogue.rows.get(id, len(stored.ids)) for id in table.ids])
-        is_new = rows >= len(stored.ids)
-        learned = {
-            name: column.take(rows, axis=0, mode="clip")
-            for name, column in stored.columns.items()
-            if name not in table.columns
-        }
+    def _catalogue_with(self, described: ItemTable) -> Catalogue:
+        """A changed item keeps what was learned of it."""
+        derived, table = self.derived, self.derived.corpus.completed(described)
+        rows = np.array([self.catalogue.fitted_rows.get(id, NONE) for id in table.ids])
+        learned = {name: derived.items.columns[name][rows] for name in LEARNED_COLUMNS}
         for column in learned.values():
-            column[is_new] = 0
-        learned["sequence"][is_new] = self.models.sequence.new_item_vectors(table.columns)[is_new]
-        return one_by_one(table.with_columns(learned))
+            column[rows == NONE] = 0
+        by_text = self.models.sequence.new_item_vectors(table.columns)
+        learned["sequence"][rows == NONE] = by_text[rows == NONE]
+        table = table.with_columns(learned)
+        table = table.with_columns(derived.projections.columns(table.columns))
+        return self.catalogue.with_items(table)

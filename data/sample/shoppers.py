@@ -30,7 +30,7 @@ LEADS_TO_NEXT = (
     "Proofing Basket", "Cancelling Headphones", "Wireless Earbuds", "Turntable", "Mirrorless",
     "Instant Film Camera", "Inch Laptop", "Person Tent", "Sleeping Bag", "Camping Stove",
     "Hiking Boots", "Daypack", "Spinning Rod", "Fly Fishing", "Road Running", "Running Watch",
-    "Cork Yoga Mat", "Commuter Bike", "Lighthouse Tombstones", "The Ember Orbit", "Harbour Traders",
+    "Cork Yoga Mat", "Commuter Bike", "Lighthouse Ledger", "The Ember Orbit", "Harbour Traders",
     "Castle Building", "Wooden Train", "World Map Jigsaw", "Raised Bed", "Secateurs", "Garden Hose",
     "Dog Harness", "Litter Box", "Water Fountain", "Litre Aquarium", "Face Cleanser", "Shampoo",
     "Hair Dryer", "Straightener", "Safety Razor", "Duvet Cover", "Floor Lamp", "Cordless Vacuum",

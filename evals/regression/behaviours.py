@@ -88,6 +88,7 @@ def _candidate(item_id: str, item: TomlTable, liked: float, disliked: float) -> 
         "rationale": "",
         "verdict_by": "local",
         "rationale_by": "local",
+        "attributes": {},
         "evidence": {
             "categories": item["categories"],
             "keyphrases": item["keyphrases"],

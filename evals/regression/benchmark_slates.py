@@ -7,8 +7,8 @@ from r3rec.data.settings import Settings
 from r3rec.evals.building import built_index
 from r3rec.evals.po4isr import load_benchmark
 from r3rec.graph.batch import cases
-from r3rec.graph.index.graph import Progress
-from r3rec.nodes.context import Context
+from r3rec.graph.index.opening import Progress
+from r3rec.nodes.block import Context
 
 
 def benchmark_slates(

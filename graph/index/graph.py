@@ -1,6 +1,5 @@
 """The index graph: the offline steps in a row, on one state."""
 
-from collections.abc import Callable
 from itertools import pairwise
 from typing import Any
 
@@ -8,10 +7,8 @@ from langgraph.graph import END, START, StateGraph
 from langsmith import tracing_context
 from threadpoolctl import threadpool_limits
 
+from r3rec.graph.index.opening import Progress
 from r3rec.graph.index.steps import Build, Step
-
-Progress = Callable[[str, float], None]
-"""Told a step's name, and how much of it is done."""
 
 
 def run_steps(table: dict[str, Step], start: Build, progress: Progress | None) -> Build:

@@ -1,142 +1,130 @@
 """The judge's training rows and the frozen slates, made by the stages that serve requests."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from r3rec.graph.batch import run_stages
-from r3rec.nodes.context import CHUNK, Context
-from r3rec.nodes.evidence_table import signal_matrix
+from r3rec.data.request import DEFAULT_K, Request
+from r3rec.graph.batch import BLOCK, thread_count
+from r3rec.graph.stages import run_stages
+from r3rec.nodes.block import Block, Context, Evidence
 from r3rec.nodes.judge import as_cases
-from r3rec.nodes.resolve import resolved
-from r3rec.nodes.similar_users import find_matches
-from r3rec.nodes.state import State
-from r3rec.signals.numeric.arrays import Floats, Mask, round_robin_turns
-from r3rec.signals.ranking.holdout import (
-    HARD_NEGATIVES,
-    HeldOutEvent,
-    random_negatives,
-    sampling_offsets,
-)
+from r3rec.nodes.resolve import with_timelines
+from r3rec.signals.events import net_timelines
+from r3rec.signals.numeric.arrays import NONE, Floats, Ints, Mask, Ragged, round_robin_turns
+from r3rec.signals.ranking.holdout import HARD_NEGATIVES, HeldOut, logq_correction, random_negatives
 from r3rec.signals.ranking.ranker_training import TrainingRows
 from r3rec.stores.disk.frozen import FrozenRecord
 from r3rec.stores.snapshot import Snapshot
-from r3rec.stores.users.event_log import as_past
 
 CHECK_SHARE = 0.2
 SHORTENED_SHARE = 0.4
 FROZEN_SLATES = 300
 
 
-@dataclass
-class Slate:
-    example: HeldOutEvent
-    state: State
+class Replayed(NamedTuple):
+    block: Block
+    """Each slate begins with its target."""
     is_random: Mask
     offsets: Floats
-    signals: Floats
 
 
 class HoldoutReplay:
     """Replays held-out events against a snapshot that has seen none of them."""
 
-    def __init__(self, snapshot: Snapshot, user_ids: Sequence[str]) -> None:
-        self._snapshot = snapshot
-        self._user_ids = user_ids
-        self._random = np.random.default_rng(snapshot.settings.seed)
-        self._to_freeze: dict[int, Slate] = {}
+    def __init__(self, snapshot: Snapshot, held_out: HeldOut) -> None:
+        self._snapshot, self._held_out = snapshot, held_out
+        self._items = np.flatnonzero(snapshot.catalogue.available)
+        users = held_out.targets["user"]
+        drawn = np.random.default_rng(snapshot.settings.seed).permutation(np.unique(users))
+        self._is_check = np.isin(users, drawn[: max(1, round(CHECK_SHARE * len(drawn)))])
 
-    def rows(
-        self, examples: Sequence[HeldOutEvent], report: Callable[[float], None]
-    ) -> TrainingRows:
-        columns = []
-        check_users = self._check_users(examples)
-        to_freeze = {place: turn for turn, place in enumerate(_in_turns(examples, check_users))}
-        for place, slate in enumerate(self._slates(examples, report)):
-            size = len(slate.offsets)
-            is_target = np.arange(size) == 0
-            is_check = np.full(size, slate.example.user in check_users)
-            columns.append((slate.signals, is_target, slate.is_random, slate.offsets, is_check))
-            if place in to_freeze:
-                self._to_freeze[to_freeze[place]] = slate
-        return TrainingRows(*map(np.concatenate, zip(*columns, strict=True)))
+    def rows(self, report: Callable[[float], None]) -> TrainingRows:
+        def rows_from(start: int) -> tuple[Floats, Mask, Mask, Floats, Mask]:
+            chunk = slice(start, start + BLOCK)
+            block, is_random, offsets = self._replay(
+                self._snapshot, self._held_out.select(chunk), start
+            )
+            is_target = np.isin(np.arange(len(offsets)), block.slates.starts)
+            is_check = self._is_check[chunk][block.slates.owners]
+            return block.evidence.signals.T, is_target, is_random, offsets, is_check
+
+        parts, starts = [], range(0, len(self._is_check), BLOCK)
+        with ThreadPoolExecutor(thread_count()) as pool:
+            for done, part in enumerate(pool.map(rows_from, starts), 1):
+                parts.append(part)
+                report(done / len(starts))
+        return TrainingRows(*map(np.concatenate, zip(*parts, strict=True)))
 
     def freeze(self, judged: Snapshot) -> list[FrozenRecord]:
         """Slates that the ranker did not learn from, as `judged` scores them."""
-        slates = [self._to_freeze[turn] for turn in sorted(self._to_freeze)]
-        context, states = Context(judged), [slate.state for slate in slates]
-        for slate, state in zip(slates, states, strict=True):
-            kept = np.array(state["slate"], object)[slate.is_random]
-            state["evidence"] = {item_id: state["evidence"][item_id] for item_id in kept}
-        cases, matches = as_cases(states, context), find_matches(states, context)
-        clusters: dict[int, int] = {}
-        records = []
-        for slate, case, neighbours in zip(slates, cases, matches, strict=True):
-            user, target = slate.example.user, slate.state["slate"][0]
-            case["sketches"] = [match.sketch for match in neighbours]
-            cluster = clusters.setdefault(user, len(clusters))
+        places = np.flatnonzero(self._is_check & (self._held_out.places > self._held_out.firsts))
+        turns = round_robin_turns(self._held_out.targets["user"][places])
+        if not len(places := places[np.argsort(turns, kind="stable")][:FROZEN_SLATES]):
+            return []
+        block, is_random, _ = self._replay(
+            judged, self._held_out.select(places), len(self._is_check)
+        )
+        slates, signals, closest = block.evidence
+        anchors = {kind: own[is_random] for kind, own in closest.items()}
+        block.evidence = Evidence(slates.where(is_random), signals[:, is_random].copy(), anchors)
+        item_ids, user_ids = judged.catalogue.ids, judged.log.fitted.user_ids
+        clusters, records = dict[int, int](), []
+        for n, (case, user) in enumerate(zip(as_cases(block), block.askers.tolist(), strict=True)):
+            target, cluster = item_ids[slates.row(n)[0]], clusters.setdefault(user, len(clusters))
             records.append(
                 FrozenRecord(
                     {"case": case, "target": target, "cluster": cluster},
-                    self._user_ids[user],
-                    [match.user_id for match in neighbours],
-                    [event["item_id"] for event in slate.state["events"]],
+                    user_ids[user],
+                    [user_ids[other] for other in block.neighbours.users[n] if other != NONE],
+                    [item_ids[row] for row in block.events.rows.row(n)],
                 )
             )
         return records
 
-    def _slates(
-        self, examples: Sequence[HeldOutEvent], report: Callable[[float], None]
-    ) -> Iterator[Slate]:
-        context = Context(self._snapshot)
-        for start in range(0, len(examples), CHUNK):
-            chunk = examples[start : start + CHUNK]
-            states = [self._state(example) for example in chunk]
-            run_stages(states, context, "item_semantics", "candidates")
-            drawn = [self._draw(*pair) for pair in zip(chunk, states, strict=True)]
-            run_stages(states, context, "evidence", "evidence")
-            for example, state, (is_random, offsets) in zip(chunk, states, drawn, strict=True):
-                signals = signal_matrix(state).astype(np.float32)
-                yield Slate(example, state, is_random, offsets, signals)
-            report((start + len(chunk)) / len(examples))
-
-    def _check_users(self, examples: Sequence[HeldOutEvent]) -> set[int]:
-        users = self._random.permutation(sorted({example.user for example in examples}))
-        return set(users[: max(1, round(CHECK_SHARE * len(users)))].tolist())
-
-    def _state(self, example: HeldOutEvent) -> State:
+    def _replay(self, snapshot: Snapshot, held_out: HeldOut, stream: int) -> Replayed:
         """Some histories are cut short and lose their times, as a new visitor's would be."""
-        length = self._snapshot.settings.history_limit
-        is_visitor = self._random.random() < SHORTENED_SHARE
-        if is_visitor:
-            length = int((length + 1) ** self._random.random())
-        events = as_past(example.history.select(slice(-length, None)), self._snapshot.catalogue.ids)
-        if is_visitor and self._random.random() < 0.5:
-            events = [(item_id, polarity, None) for item_id, polarity, _ in events]
-        request = {"user_id": self._user_ids[example.user], "allow_repeats": True}
-        return resolved(request, events, self._snapshot)  # type: ignore[arg-type]
-
-    def _draw(self, example: HeldOutEvent, state: State) -> tuple[Mask, Floats]:
-        """Replace the retrieved slate by the target, random negatives and a few retrieved ones."""
-        catalogue = self._snapshot.catalogue
-        # A request leaves out what was seen long ago, and no signal could tell those items apart.
-        in_view = [catalogue.rows[event["item_id"]] for event in state["events"]]
-        forgotten = set(example.history.items.tolist()).difference(in_view)
-        pool = np.array([r for r in catalogue.rows_of(state["slate"]) if r not in forgotten], int)
-        hard = self._random.permutation(pool)[:HARD_NEGATIVES].tolist()
-        plain = [
-            example.target,
-            *random_negatives(len(catalogue.ids), example.target, self._random),
+        random = np.random.default_rng([snapshot.settings.seed, stream])
+        targets, limit = held_out.targets, snapshot.settings.history_limit
+        is_visitor, is_untimed, lengths = random.random((3, len(targets)))
+        is_visitor = is_visitor < SHORTENED_SHARE
+        whole = net_timelines(held_out.histories(), len(targets), snapshot.log.fitted.weights)
+        times = np.where((is_visitor & (is_untimed < 0.5))[whole.users], np.nan, whole.times)
+        request: Request = {"k": DEFAULT_K, "allow_repeats": True}
+        askers, warnings = targets["user"].astype(np.int64), [list[str]() for _ in targets]
+        block = Block(
+            Context(snapshot), snapshot.catalogue, [request] * len(targets), askers, warnings
+        )
+        lengths = np.where(is_visitor, (limit + 1) ** lengths, limit).astype(int)
+        run_stages(with_timelines(block, replace(whole, times=times), lengths), last="candidates")
+        drawn = [
+            self._draw(
+                target, block.slates.row(n), whole.rows.row(n), block.events.rows.row(n), random
+            )
+            for n, target in enumerate(targets["item"].tolist())
         ]
-        rows = np.array(list(dict.fromkeys([*plain, *hard])))
-        state["slate"] = [catalogue.ids[row] for row in rows]
-        offsets = sampling_offsets(rows, pool, len(hard), len(catalogue.ids))
-        return np.arange(len(rows)) < len(plain), offsets
+        slates, is_random, offsets = zip(*drawn, strict=True)
+        block.slates = Ragged.of(list(slates))
+        run_stages(block, "evidence", "evidence")
+        return Replayed(block, np.concatenate(is_random), np.concatenate(offsets))
 
-
-def _in_turns(examples: Sequence[HeldOutEvent], users: set[int]) -> list[int]:
-    """The places of the examples to freeze: one of each of these users, then a second."""
-    places = np.flatnonzero([e.user in users and len(e.history) > 0 for e in examples])
-    own_turns = round_robin_turns([examples[place].user for place in places.tolist()])
-    return places[np.argsort(own_turns, kind="stable")][:FROZEN_SLATES].tolist()
+    def _draw(
+        self,
+        target: int,
+        retrieved: Ints,
+        history: Ints,
+        in_view: Ints,
+        random: np.random.Generator,
+    ) -> tuple[list[int], list[bool], list[float]]:
+        """In place of the retrieved slate: the target, random negatives and a few retrieved ones."""
+        # A request leaves out what was seen long ago, and no signal could tell those items apart.
+        pool = set(retrieved.tolist()) - set(history.tolist()).difference(in_view.tolist())
+        hard = random.permutation(sorted(pool))[:HARD_NEGATIVES].tolist()
+        plain = [target, *random_negatives(self._items, target, random).tolist()]
+        rows = list(dict.fromkeys([*plain, *hard]))
+        offset = logq_correction(len(pool), len(hard), len(self._items))
+        is_random = [place < len(plain) for place in range(len(rows))]
+        return rows, is_random, [offset * (row in pool) for row in rows]

@@ -1,54 +1,66 @@
-"""The offline half, step by step: from a dataset to all that an index derives from it."""
+"""The offline half, step by step: from an index's truth to all that it derives from that."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, TypedDict
+from typing import TypedDict
 
 import numpy as np
 import polars as pl
 
+from r3rec.data.dataset import event_kinds
 from r3rec.data.errors import InputError
+from r3rec.data.settings import Settings
+from r3rec.data.text import person_id
 from r3rec.graph.index.replay import HoldoutReplay
-from r3rec.signals.items.behaviour import CoOccurrence, EventArrays, item_statistics
-from r3rec.signals.items.projections import TextProjections
-from r3rec.signals.numeric.arrays import Floats
+from r3rec.signals.events import EVENT, Events, arrived, learnable, net_timelines
+from r3rec.signals.items.behaviour import CoOccurrence, item_statistics, sequences
+from r3rec.signals.items.popularity import Choices, FittedPopularity
+from r3rec.signals.items.projections import TextProjections, era_columns
+from r3rec.signals.numeric.arrays import Floats, Ints
 from r3rec.signals.numeric.ivf import IVFIndex
 from r3rec.signals.paper.adapter import Adapter, interest_vectors
 from r3rec.signals.paper.intent import top_intents
 from r3rec.signals.paper.polarity import mine_polarity
-from r3rec.signals.paper.timeline import aged
-from r3rec.signals.ranking.holdout import cut_point, held_out_examples
+from r3rec.signals.paper.timeline import Timelines
+from r3rec.signals.ranking.holdout import cut_point, held_out_events
 from r3rec.signals.ranking.ranker import Ranker
 from r3rec.signals.ranking.ranker_training import fit_ranker
 from r3rec.signals.ranking.signal_table import PAPER_SIGNALS, SIGNALS
 from r3rec.signals.sequence.model import SequenceModel
+from r3rec.stores.disk.database import as_json
 from r3rec.stores.disk.frozen import FrozenRecord
-from r3rec.stores.disk.generation import Derived, Truth
-from r3rec.stores.items.catalogue import Catalogue
-from r3rec.stores.items.encoder import Encoder
-from r3rec.stores.items.featurizer import Corpus, ItemFeaturizer, ReportProgress, Tagger
+from r3rec.stores.disk.truth import Truth
+from r3rec.stores.items.catalogue import Catalogue, Vocabulary
+from r3rec.stores.items.encoder import Encoder, EncoderIdentity
+from r3rec.stores.items.featurizer import Corpus, ItemFeaturizer, ReportProgress
 from r3rec.stores.items.item_table import ItemTable, positions
-from r3rec.stores.snapshot import Models, Search
+from r3rec.stores.items.offers import Offers
+from r3rec.stores.snapshot import Derived, Models, Snapshot
 from r3rec.stores.users.event_log import EventLog, Histories
+from r3rec.stores.users.memory import FittedMemory
 from r3rec.stores.users.sketches import Sketches
 
 ADAPTER_USERS = 2000
-Network = tuple[SequenceModel, Floats]
-"""A trained network, and its vector for each item."""
+Transformer = tuple[SequenceModel, Floats]
+"""A trained model, and its vector for each item."""
 
 
 class Build(TypedDict, total=False):
     truth: Truth
-    earlier: ItemTable | None
-    tagger: Tagger | None
+    settings: Settings
+    encoder: EncoderIdentity
+    earlier: Sequence[ItemTable]
+    """What that encoder has made before."""
 
-    user_ids: list[str]
-    events: EventArrays
-    items: ItemTable
+    catalogue: Catalogue
     corpus: Corpus
-    early_network: Network
+    text_search: IVFIndex
+    histories: Histories
+    learned: Events
+    """What the models learn from, oldest first."""
+    early_transformer: Transformer
     """Trained without the held-out events."""
-    network: Network
+    transformer: Transformer
     models: Models
     frozen: list[FrozenRecord]
     derived: Derived
@@ -58,119 +70,139 @@ Step = Callable[[Build, ReportProgress], Build]
 
 
 def keyphrases(build: Build, report: ReportProgress) -> Build:
-    truth = build["truth"]
-    live = truth.dataset.items.filter(~pl.col("item_id").is_in(list(truth.tombstones.removed)))
-    if live.is_empty():
+    items, settings = build["truth"].items, build["settings"]
+    removed = [item["removal"] > 0 for item in items]
+    if all(removed):
         raise InputError("There are no items to build an index from.")
-    encoder = Encoder(truth.settings.encoder)
-    featurizer = ItemFeaturizer(
-        truth.settings, encoder, build.get("earlier"), build.get("tagger"), report
-    )
-    items, corpus = featurizer.fit(live.to_dicts())  # type: ignore[arg-type]
-    return {"items": items, "corpus": corpus}
+    encoder, earlier = Encoder(build["encoder"]), build.get("earlier", ())
+    table, corpus = ItemFeaturizer(settings, encoder, earlier, report).fit(items)
+    offers = Offers.of([as_json(item["attributes"]) for item in items], removed)
+    catalogue = Catalogue.of(table, Vocabulary.of(table), offers)
+    search = IVFIndex.fit(table.columns["text"], settings.seed)
+    return {"catalogue": catalogue, "corpus": corpus, "text_search": search}
 
 
 def histories(build: Build, report: ReportProgress) -> Build:
-    truth = build["truth"]
-    log = truth.dataset.in_time_order()
-    # A user whose only events are on removed items is still known, so that they can be forgotten.
-    user_ids = log["user_id"].unique(maintain_order=True).to_list()
-    log = log.filter(~pl.col("item_id").is_in(list(truth.tombstones.removed)))
+    truth, catalogue = build["truth"], build["catalogue"]
+    given, typed = truth.events, truth.events["user_id"].unique(maintain_order=True).to_list()
+    people = positions(list(dict.fromkeys(map(person_id, typed))))
+    rows = {"user": {id: people[person_id(id)] for id in typed}, "item": catalogue.fitted_rows}
+    events = np.zeros(given.height, EVENT)
+    for name, known in rows.items() if given.height else ():
+        events[name] = given[f"{name}_id"].replace_strict(known, return_dtype=pl.Int32).to_numpy()
+    events["kind"] = event_kinds(given, truth.rule).to_numpy()
+    events["quantity"], events["time"] = given["quantity"].to_numpy(), given["timestamp"].to_numpy()
+    first_places = truth.places[np.unique(arrived(events)["user"], return_index=True)[1]]
+    learned = learnable(events[~catalogue.offers.removed[events["item"]]])
+    return {"histories": Histories.of(list(people), first_places, events), "learned": learned}
 
-    def rows(column: str, names: list[str]) -> Any:
-        numbers = log[column].replace_strict(positions(names), return_dtype=pl.Int32)
-        return numbers.to_numpy().astype(np.int32)
 
-    users, items = rows("user_id", user_ids), rows("item_id", build["items"].ids)
-    events = EventArrays(users, items, log["polarity"].to_numpy(), log["timestamp"].to_numpy())
-    return {"user_ids": user_ids, "events": events}
-
-
-def network(build: Build, report: ReportProgress) -> Build:
+def transformer(build: Build, report: ReportProgress) -> Build:
     from r3rec.signals.sequence.training import NetworkTrainer
 
-    events, seed = build["events"], build["truth"].settings.seed
+    def of(events: Events) -> list[Ints]:
+        return sequences(_timelines(build, events))
+
+    events, columns = build["learned"], build["catalogue"].table.columns
     early, late = _split(events)
     trainer = NetworkTrainer(
-        build["items"].columns, build["corpus"].words.hashes, len(events), seed
+        columns, build["corpus"].words.hashes, len(events), build["settings"].seed
     )
-    trainer.fit(early.sequences(), late.sequences(), lambda done: report(0.7 * done))
-    # Both networks end on their newest events, so that the judge meets the same kind in use.
-    trainer.catch_up(early.sequences(), _split(early)[1].sequences(), lambda d: report(0.7 + d / 7))
-    early_network = trainer.export()
-    trainer.catch_up(events.sequences(), late.sequences(), lambda done: report(0.85 + done / 7))
-    return {"early_network": early_network, "network": trainer.export()}
-
-
-def _split(events: EventArrays) -> tuple[EventArrays, EventArrays]:
-    cut = cut_point(len(events))
-    return events.select(slice(cut)), events.select(slice(cut, None))
+    trainer.fit(of(early), of(late), lambda done: report(0.7 * done))
+    # Both models end on their newest events, so that the judge meets the same kind in use.
+    trainer.catch_up(of(early), of(_split(early)[1]), lambda done: report(0.7 + done / 7))
+    early_transformer = trainer.export()
+    trainer.catch_up(of(events), of(late), lambda done: report(0.85 + done / 7))
+    return {"early_transformer": early_transformer, "transformer": trainer.export()}
 
 
 def judge(build: Build, report: ReportProgress) -> Build:
     """Everything is fitted on the earlier events, and the judge learns from the later ones."""
-    truth, events = build["truth"], build["events"]
-    seed, (early, _) = truth.settings.seed, _split(events)
-    sequence, vectors = build["early_network"]
-    fixed = Ranker.fixed(), Ranker.fixed(tuple(PAPER_SIGNALS))
-    models = Models(sequence, _fit_adapter(build, early), *fixed)
-    frozen: list[FrozenRecord] = []
-    if examples := held_out_examples(events, len(early), np.random.default_rng(seed)):
-        derived = _derive(build, early, vectors, models, lambda done: report(0.2 * done))
-        snapshot = derived.snapshot(truth.settings, truth.rule)
-        replay = HoldoutReplay(snapshot, build["user_ids"])
-        rows = replay.rows(examples, lambda done: report(0.2 + 0.6 * done))
-        ranker, paper = (fit_ranker(rows, tuple(names), seed) for names in (SIGNALS, PAPER_SIGNALS))
-        models = replace(models, ranker=ranker, paper_ranker=paper)
-        frozen = replay.freeze(replace(snapshot, models=models))
-    return {"models": replace(models, sequence=build["network"][0]), "frozen": frozen}
+    events, settings = build["learned"], build["settings"]
+    (early, _), (sequence, vectors) = _split(events), build["early_transformer"]
+    rankers, frozen = [Ranker.fixed(), Ranker.fixed(tuple(PAPER_SIGNALS))], []
+    random = np.random.default_rng(settings.seed)
+    held_out = held_out_events(events, len(early), _timelines(build, events), random)
+    if len(held_out.places):
+        models = Models(sequence, _fit_adapter(build, early), *rankers)
+        derived = _derive(
+            build,
+            build["histories"].of_events(early),
+            early,
+            vectors,
+            models,
+            lambda done: report(0.2 * done),
+        )
+        # What is out of stock today was on offer then.
+        derived = replace(derived, offers=replace(derived.offers, offered=~derived.offers.removed))
+        snapshot = Snapshot.of(derived, settings, build["encoder"], build["truth"].rule)
+        replay = HoldoutReplay(snapshot, held_out)
+        rows = replay.rows(lambda done: report(0.2 + 0.5 * done))
+        rankers = [fit_ranker(rows, tuple(own), settings.seed) for own in (SIGNALS, PAPER_SIGNALS)]
+        frozen = replay.freeze(replace(snapshot, models=replace(models, ranker=rankers[0])))
+    models = Models(build["transformer"][0], _fit_adapter(build, events), *rankers)
+    return {"models": models, "frozen": frozen}
 
 
-def sketches(build: Build, report: ReportProgress) -> Build:
-    return {
-        "derived": _derive(build, build["events"], build["network"][1], build["models"], report)
-    }
+def counts_and_sketches(build: Build, report: ReportProgress) -> Build:
+    _, vectors = build["transformer"]
+    parts = build["histories"], build["learned"], vectors, build["models"]
+    return {"derived": _derive(build, *parts, report)}
+
+
+def _split(events: Events) -> tuple[Events, Events]:
+    cut = cut_point(len(events))
+    return events[:cut], events[cut:]
+
+
+def _timelines(build: Build, events: Events) -> Timelines:
+    return net_timelines(events, len(build["histories"].user_ids), build["histories"].weights)
 
 
 def _derive(
     build: Build,
-    events: EventArrays,
-    network_vectors: Floats,
+    histories: Histories,
+    learned: Events,
+    item_vectors: Floats,
     models: Models,
     report: ReportProgress,
 ) -> Derived:
-    settings, count = build["truth"].settings, len(build["items"].ids)
-    learned = {**item_statistics(events, count, settings.seed), "sequence": network_vectors}
-    content = build["items"].columns
-    projections = TextProjections.fit(events, content, build["corpus"].words.hashes, settings.seed)
-    items = build["items"].with_columns(learned | projections.columns(content))
-    log, catalogue = _views(build, events)
-    user_sketches = Sketches.of_users(build["user_ids"], log.history, catalogue, settings, report)
-    search = Search(
-        *(IVFIndex.fit(own, settings.seed) for own in (content["text"], network_vectors))
+    settings, catalogue, corpus = build["settings"], build["catalogue"], build["corpus"]
+    log, users, count = EventLog(histories), np.arange(len(histories.user_ids)), len(catalogue)
+    popularity = FittedPopularity.fit(log.timelines(users, catalogue.offers.removed), count)
+    timelines = _timelines(build, learned)
+    choices = Choices.of(timelines)
+    items = catalogue.table.with_columns(
+        item_statistics(timelines, count, settings.seed)
+        | era_columns(choices, popularity.moments_of(choices.clocks), count)
+        | {"sequence": item_vectors}
     )
-    counts = CoOccurrence.count(events, count)
+    projections = TextProjections.fit(
+        timelines.chosen, items.columns, corpus.words.hashes, settings.seed
+    )
     return Derived(
-        items, build["corpus"], log.histories, user_sketches, counts, projections, search, models
+        items.with_columns(projections.columns(items.columns)),
+        catalogue.vocabulary,
+        catalogue.offers,
+        corpus,
+        histories,
+        FittedMemory.of(Sketches.of_users(users, log, catalogue, settings, report)),
+        popularity,
+        CoOccurrence.count(timelines, count),
+        projections,
+        build["text_search"],
+        IVFIndex.fit(item_vectors, settings.seed),
+        models,
     )
 
 
-def _fit_adapter(build: Build, events: EventArrays) -> Adapter:
-    settings = build["truth"].settings
-    log, catalogue = _views(build, events)
-    users = np.random.default_rng(settings.seed).permutation(np.unique(events.users))[
-        :ADAPTER_USERS
-    ]
-    interests = np.zeros((len(users), 3, build["items"].columns["text"].shape[1]), np.float32)
-    for own, user in zip(interests, users, strict=True):
-        past = aged(log.history(build["user_ids"][user])[-settings.history_limit :], settings)
-        intents = top_intents(past, catalogue.categories, settings)
-        polarity = mine_polarity(past, catalogue.keyphrases, catalogue.idf, settings)
-        own[:] = interest_vectors(intents, polarity, catalogue.embed)
-    return Adapter.fit(interests, settings.seed)
-
-
-def _views(build: Build, events: EventArrays) -> tuple[EventLog, Catalogue]:
-    items = build["items"]
-    log = EventLog(Histories(build["user_ids"], events.by_user()), items.ids)
-    return log, Catalogue(items, Encoder(build["truth"].settings.encoder))
+def _fit_adapter(build: Build, events: Events) -> Adapter:
+    settings, catalogue = build["settings"], build["catalogue"]
+    drawn = np.random.default_rng(settings.seed).permutation(np.unique(events["user"]))
+    own = events[np.isin(events["user"], drawn[:ADAPTER_USERS])]
+    users, own["user"] = np.unique(own["user"], return_inverse=True)
+    recent = net_timelines(own, len(users), build["histories"].weights).last(settings.history_limit)
+    aged, take = recent.aged(settings), catalogue.take
+    intents = top_intents(aged, take(recent.items, "category_rows"), settings)
+    polarity = mine_polarity(aged, take(recent.items, "keyphrases"), catalogue.idf, settings)
+    return Adapter.fit(interest_vectors(intents, polarity, catalogue.embed), settings.seed)

@@ -1,34 +1,45 @@
-"""The three writes that run the index graph: build, refit and forget."""
+"""The writes that run the index graph: build, upgrade, refit and forget."""
 
-from collections.abc import Sequence
-from contextlib import closing, suppress
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import polars as pl
 
-from r3rec.data.dataset import EVENT_SCHEMA, ITEM_SCHEMA, Dataset
-from r3rec.data.errors import StoreError
+from r3rec.data.dataset import Dataset
+from r3rec.data.errors import InputError, StoreError
 from r3rec.data.feedback import FeedbackRule
+from r3rec.data.request import Item
 from r3rec.data.settings import Settings
+from r3rec.data.text import id_spellings, person_id
 from r3rec.graph.index import steps
-from r3rec.graph.index.graph import Progress, run_steps
+from r3rec.graph.index.graph import run_steps
+from r3rec.graph.index.opening import Progress
 from r3rec.graph.index.steps import Build, Step
+from r3rec.stores import changes, rewrites
 from r3rec.stores.disk import folder as folders
+from r3rec.stores.disk import generation as generations
 from r3rec.stores.disk.database import Database
 from r3rec.stores.disk.frozen import without_items, without_users
-from r3rec.stores.disk.generation import DATABASE, Truth, server_of, stored_items, write_generation
-from r3rec.stores.disk.manifest import Fit
-from r3rec.stores.disk.tombstones import Tombstones, erasure_key
-from r3rec.stores.edits import known_ids
-from r3rec.stores.handover import Handover
+from r3rec.stores.disk.manifest import Cursor, Fit, Manifest
+from r3rec.stores.disk.migrations import read_older
+from r3rec.stores.disk.tombstones import without_events
+from r3rec.stores.disk.truth import Truth
+from r3rec.stores.edits import known
 from r3rec.stores.index import Index
-from r3rec.stores.items.featurizer import ReportProgress, Tagger
+from r3rec.stores.items.encoder import EncoderIdentity
+from r3rec.stores.items.featurizer import ReportProgress
 from r3rec.stores.items.item_table import ItemTable
 from r3rec.stores.users.dense import check_server
 
-TRAINING: dict[str, Step] = {"network": steps.network, "judge": steps.judge}
+Tagger = Callable[[Sequence[Item]], list[list[str]]]
+TRAINING: dict[str, Step] = {"transformer": steps.transformer, "judge": steps.judge}
+log = logging.getLogger("r3rec")
 
 
 def build_index(
@@ -37,128 +48,173 @@ def build_index(
     settings: Settings,
     progress: Progress | None = None,
     *,
-    rule: FeedbackRule | None = None,
+    layouts: dict[str, Any] | None = None,
     replace_index: bool = False,
     tagger: Tagger | None = None,
     chroma_url: str | None = None,
 ) -> Index:
     """A replaced index hands on what was removed or forgotten, so no old export revives it."""
     index = Index(folder, chroma_url)
-    if index.chroma_url:
-        check_server(index.chroma_url)
+    if chroma_url:
+        check_server(chroma_url)
     with folders.claiming(index.folder, replace_index):
-        tombstones = _inherited_tombstones(index)
-        events = dataset.events
-        if tombstones.erased:
-            events = events.filter(
-                [erasure_key(e) not in tombstones.erased for e in events.iter_rows()]
-            )
-        truth = Truth(
-            Dataset(events, dataset.items),
-            settings,
-            rule or FeedbackRule(is_assumed=True),
-            tombstones,
+        truth = rewrites.with_earlier_decisions(
+            Truth.of(dataset, layouts=layouts or {}), index.folder
         )
-        start: Build = {"truth": truth, "earlier": _reusable(index, settings), "tagger": tagger}
-        _run(index, start, TRAINING, progress)
+        if tagger:
+            live = [item for item in truth.items if item["removal"] <= 0 and item["title"]]
+            for item, tags in zip(live, tagger(live), strict=True):
+                item["tags"] = tags
+        start, family = _start(truth, settings), None
+        with suppress(StoreError), index.reading() as database:
+            family = generations.family_of(database.manifest())
+            start["earlier"] = _reusable(index, database, start["encoder"])
+        _create(index, start, family, chroma_url, progress)
     return index
 
 
-def refit_index(index: Index, progress: Progress | None = None) -> None:
+def upgrade_index(index: Index, progress: Progress | None = None) -> None:
+    """Migrate an older format's data, and fit its models again: all of that, or nothing."""
+    try:
+        with folders.rewriting(index.folder, seconds=-1), folders.writing(index.folder):
+            if folders.format_of(index.folder) < folders.FORMAT:  # else another process has
+                log.warning("Upgrading %s, once. It takes as long as a build.", index.folder)
+                older = read_older(index.folder)
+                server = generations.server_of(older.is_on_a_server, index.chroma_url)
+                start = _start(older.truth, older.settings)
+                _create(index, start, older.collection_family, server, progress)
+    except StoreError as error:
+        raise StoreError(
+            f"{index.folder} is from an older r3rec, and must be upgraded. {error}"
+        ) from error
+
+
+def refit_index(
+    index: Index,
+    new_settings: Mapping[str, Any],
+    mend: Callable[[FeedbackRule], FeedbackRule],
+    progress: Progress | None = None,
+) -> None:
     with index.rewriting():
-        with index.writing() as database:
-            truth = _stored_truth(index, database)
-            handover = Handover(index, database.last_change())
-        start: Build = {"truth": truth, "earlier": _reusable(index, truth.settings)}
-        _run(index, start, TRAINING, progress, handover)
+        with index.reading() as database:
+            database.check()
+            old, cursor, truth = database.manifest(), database.head().cursor, database.truth()
+            settings = old.settings.changed(new_settings)
+            start = _start(replace(truth, rule=mend(truth.rule)), settings)
+            start["earlier"] = _reusable(index, database, start["encoder"])
+
+        def publish(manifest: Manifest) -> None:
+            with index.writing() as database:
+                rewrites.switch(database, manifest, rule=mend(database.head().rule))
+
+        _rewrite(index, old, start, TRAINING, (cursor, _fit_now(cursor)), publish, progress)
 
 
 def forget_users(index: Index, typed_ids: Sequence[str], progress: Progress | None = None) -> int:
     """Rewrite the index without these users, keeping the trained weights. Counts their events."""
     with index.rewriting():
-        with index.writing() as database:
-            snapshot, info = index.snapshot(), index.info()
-            users = set(known_ids(typed_ids, snapshot.log.find, "user"))
-            truth, frozen = _stored_truth(index, database), database.frozen()
-            handover = Handover(index, database.last_change(), users)
-        is_theirs = pl.col("user_id").is_in(list(users))
-        keys = list(map(erasure_key, truth.dataset.events.filter(is_theirs).iter_rows()))
-        truth = replace(
-            truth,
-            dataset=Dataset(truth.dataset.events.filter(~is_theirs), truth.dataset.items),
-            tombstones=replace(truth.tombstones, erased=truth.tombstones.erased.union(keys)),
-        )
-        frozen = without_items(without_users(frozen, users), truth.tombstones.removed)
+        with index.writing():  # finishes one that was interrupted, even if its users are gone
+            pass
+        with index.reading() as database:
+            database.check()
+
+            def stored(typed: str) -> str | None:
+                return next(
+                    (person_id(id) for id in id_spellings(typed) if database.events_of(id)), None
+                )
+
+            people, old = known(typed_ids, stored, "user"), database.manifest()
+            cursor, whole = database.head().cursor, database.truth()
+            earlier = changes.described_after(database, old.cursor.change, old.encoder)
+        spellings = [id for id in whole.events["user_id"].unique() if person_id(id) in people]
+        truth = without_events(whole, whole.events["user_id"].is_in(pl.Series(spellings).implode()))
+        if all(item["removal"] > 0 for item in truth.items):
+            raise InputError(f"No item would be left. To erase them, delete {index.folder}.")
+        kept, snapshot = {item["item_id"]: item for item in truth.items}, index.settled()
+        touched = {item["item_id"] for item in whole.items if kept.get(item["item_id"]) != item}
+        frozen = without_users(generations.read_frozen(index.folder, old.generation), set(people))
 
         def keep_models(build: Build, report: ReportProgress) -> Build:
-            vectors = snapshot.catalogue.take(build["items"].ids, ["sequence"])["sequence"]
-            network = snapshot.models.sequence, vectors
-            return {"network": network, "models": snapshot.models, "frozen": frozen}
+            catalogue = snapshot.catalogue
+            vectors = np.array(catalogue.take(catalogue.rows(kept), "sequence"))
+            models = {"transformer": (snapshot.models.sequence, vectors), "models": snapshot.models}
+            return {**models, "frozen": without_items(frozen, touched)}  # type: ignore[typeddict-item]
 
-        since = {"events_since": info["events_since_fit"], "items_since": info["items_since_fit"]}
-        start: Build = {"truth": truth, "earlier": snapshot.catalogue.table}
-        fit = Fit(time=info["fitted_at"], **since)
-        _run(index, start, {"models": keep_models}, progress, handover, fit)
-    return len(keys)
+        counts = []
+
+        def publish(manifest: Manifest) -> None:
+            counts.append(rewrites.erase(index, people, touched, manifest))
+
+        start: Build = {"truth": truth, "settings": old.settings, "encoder": old.encoder}
+        start["earlier"] = [snapshot.derived.items, *earlier]
+        _rewrite(index, old, start, {"models": keep_models}, (cursor, old.fit), publish, progress)
+    return counts[0]
+
+
+def _start(truth: Truth, settings: Settings) -> Build:
+    return {"truth": truth, "settings": settings, "encoder": EncoderIdentity.of(settings.encoder)}
+
+
+def _fit_now(cursor: Cursor) -> Fit:
+    return Fit(time=datetime.now(UTC).isoformat(timespec="seconds"), cursor=cursor)
+
+
+def _reusable(index: Index, database: Database, encoder: EncoderIdentity) -> list[ItemTable]:
+    old = database.manifest()
+    tables = changes.described_after(database, old.cursor.change, encoder)
+    with suppress(StoreError):  # a damaged file is made again
+        if encoder.matches(old.encoder.probe):
+            tables.insert(0, generations.read_derived(index.folder, old, thoroughly=True).items)
+    return tables
+
+
+def _create(
+    index: Index, start: Build, family: str | None, server: str | None, progress: Progress | None
+) -> None:
+    """The caller keeps all other writers out."""
+    cursor = Cursor(0, start["truth"].events.height)
+
+    def publish(manifest: Manifest) -> None:
+        rewrites.create(index.folder, start["truth"], manifest)
+
+    _run(index, start, TRAINING, (cursor, _fit_now(cursor)), family, server, publish, progress)
+
+
+def _rewrite(
+    index: Index,
+    old: Manifest,
+    start: Build,
+    training: dict[str, Step],
+    made_from: tuple[Cursor, Fit],
+    publish: Callable[[Manifest], None],
+    progress: Progress | None,
+) -> None:
+    server = generations.server_of(old.memory == "server", index.chroma_url)
+    _run(index, start, training, made_from, generations.family_of(old), server, publish, progress)
 
 
 def _run(
     index: Index,
     start: Build,
     training: dict[str, Step],
+    made_from: tuple[Cursor, Fit],
+    family: str | None,
+    server: str | None,
+    publish: Callable[[Manifest], None],
     progress: Progress | None,
-    handover: Handover | None = None,
-    fit: Fit | None = None,
 ) -> None:
-    """With no `handover`, the caller keeps other writers out all along."""
-    server = server_of(index.manifest(), index.chroma_url) if handover else index.chroma_url
-
-    def memory(build: Build, report: ReportProgress) -> Build:
-        truth, derived = build["truth"], build["derived"]
-
-        def publish(generation: str) -> None:
-            if handover:
-                handover.publish(derived.snapshot(truth.settings, truth.rule, None, generation))
-            else:
-                folders.publish(index.folder, generation)
-
-        done = fit or Fit(time=datetime.now(UTC).isoformat(timespec="seconds"))
-        write_generation(index.folder, truth, derived, build["frozen"], done, server, publish)
+    def write(build: Build, report: ReportProgress) -> Build:
+        made_with, parts = (
+            (build["settings"], build["encoder"]),
+            (build["derived"], build["frozen"]),
+        )
+        manifest = generations.write_generation(
+            index.folder, *parts, made_with, made_from, family, server
+        )
+        publish(manifest)
+        generations.delete_others(index.folder, manifest, server)
         return {}
 
     reading = {"keyphrases": steps.keyphrases, "histories": steps.histories}
-    table = {**reading, **training, "sketches": steps.sketches, "memory": memory}
-    run_steps(table, start, progress)
-
-
-def _stored_truth(index: Index, database: Database) -> Truth:
-    manifest = index.manifest()
-    database.check()
-    events = pl.DataFrame(database.events(), EVENT_SCHEMA, orient="row")
-    dataset = Dataset(events, pl.DataFrame(database.items(), ITEM_SCHEMA))
-    return Truth(dataset, manifest.settings, database.rule(), database.tombstones())
-
-
-def _inherited_tombstones(index: Index) -> Tombstones:
-    """Read past the manifest, which may be the damaged file that this build is to mend."""
-    removed: set[str] = set()
-    erased: set[int] = set()
-    for generation in folders.generations(index.folder):
-        try:
-            with closing(Database(generation / DATABASE)) as database:
-                tombstones = database.tombstones()
-        except StoreError as error:
-            raise StoreError(
-                f"{index.folder} is too damaged to say what was removed or forgotten. Restore it "
-                "from a backup, or delete the folder, build, and remove and forget those again."
-            ) from error
-        removed |= tombstones.removed
-        erased |= tombstones.erased
-    return Tombstones(frozenset(removed), frozenset(erased))
-
-
-def _reusable(index: Index, settings: Settings) -> ItemTable | None:
-    with suppress(StoreError):
-        if index.manifest().settings.encoder == settings.encoder:
-            return stored_items(index.folder, index.manifest())
-    return None
+    deriving = {"counts_and_sketches": steps.counts_and_sketches, "write": write}
+    run_steps({**reading, **training, **deriving}, start, progress)

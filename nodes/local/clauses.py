@@ -1,158 +1,188 @@
 """What can truly be said for and against a candidate, in a shopper's words."""
 
-import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
 
-from r3rec.data.case import Weights
-from r3rec.nodes.state import CandidateEvidence, State, keywords
-from r3rec.stores.items.catalogue import Catalogue
+from r3rec.nodes.block import Block
+from r3rec.signals.numeric.arrays import NONE
+from r3rec.stores.items.catalogue import ItemWords
 
 ALIKE = 0.4
 """The cosine below which two items have little in common."""
 SIMILAR = 0.6
 """From here their texts are similar in any catalogue, and lower in one where that is rare."""
 NEARBY = 0.55
-"""For the network's vectors. Below it, the network likes an item for being popular."""
+"""For the transformer's vectors. Below it, the transformer likes an item for being popular."""
 TITLE_LENGTH = 70
+QUOTED_KINDS = ("together", "nearby", "text", "disliked")
+QUOTED_SIGNALS = (
+    "sequence",
+    "nearby_best",
+    "text_best",
+    "together_last",
+    "disliked_text",
+    "repeats",
+)
+"""In the order of Candidate's fields."""
 
 
 class UserFacts:
-    """The user whom the clauses address."""
+    """The user whom the clauses address. Few sentences need all of this, so it is found late."""
 
-    def __init__(self, state: State, catalogue: Catalogue, guessed: Sequence[str]) -> None:
-        self.catalogue = catalogue
-        self._guessed = guessed
-        self.latest = next((e for e in reversed(state["events"]) if e["polarity"] >= 0), None)
-        self.intents = self.worth_naming(state["intents"])
-        self.keywords = keywords(state)
-        self.neighbours = state["neighbours"]
-        self.similar = min(max(catalogue.rare_similarity, ALIKE), SIMILAR)
+    def __init__(self, block: Block, request: int) -> None:
+        self.block, self.catalogue, self._request = block, block.catalogue, request
+        self.similar = min(max(block.catalogue.rare_similarity, ALIKE), SIMILAR)
+
+    @cached_property
+    def latest(self) -> int:
+        chosen = self.block.events.chosen.rows.row(self._request)
+        return int(chosen[-1]) if len(chosen) else NONE
+
+    @cached_property
+    def intents(self) -> list[str]:
+        phrases = self.catalogue.phrases(self.block.intents.rows[self._request])
+        return self.worth_naming(map(self.catalogue.spelled, phrases))
+
+    @cached_property
+    def liked(self) -> set[str]:
+        return self._keywords("liked")
+
+    @cached_property
+    def disliked(self) -> set[str]:
+        return self._keywords("disliked")
+
+    @cached_property
+    def neighbour_count(self) -> int:
+        similarities = self.block.neighbours.similarities[self._request]
+        return int((similarities == similarities).sum())
 
     def worth_naming(self, categories: Iterable[str]) -> list[str]:
-        """A cluster's label is only a guess, and a category that holds most items says nothing."""
-        return [c for c in categories if c not in self._guessed and self.catalogue.is_telling(c)]
+        """An inferred category is only a guess, and one that holds most items says nothing."""
+        catalogue = self.catalogue
+        return [c for c in categories if not catalogue.is_inferred(c) and catalogue.is_telling(c)]
+
+    def _keywords(self, side: str) -> set[str]:
+        rows = (getattr(sides, side).rows[self._request] for sides in self.block.polarity)
+        return {phrase for own in rows for phrase in self.catalogue.phrases(own)}
 
 
+@dataclass(slots=True)
 class Candidate:
-    """Each clause method returns an empty string where it has nothing true to say."""
+    """Each clause method returns an empty string where it has nothing true to say.
 
-    def __init__(self, user: UserFacts, item_id: str, evidence: CandidateEvidence) -> None:
-        self.user, self.catalogue, self.item_id = user, user.catalogue, item_id
-        self.signals, self.closest = evidence["signals"], evidence["closest"]
-        self.named: set[str] = set()
+    The history's items that `together` and `nearby` name were chosen with it by two people or more.
+    """
 
-    def name(self, item_id: str) -> str:
-        if item_id in self.named:
+    user: UserFacts
+    row: int
+    people: int
+    fans: int
+    together: int
+    nearby: int
+    alike: int
+    disliked: int
+    lift: float
+    nearness: float
+    similarity: float
+    together_with_last: float
+    similarity_to_disliked: float
+    repeats: float
+    named: int = NONE
+    words: ItemWords = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.words = self.user.catalogue.words(self.row)
+
+    def name(self, row: int) -> str:
+        if row == self.named:
             return "that one"
-        self.named = {item_id}
-        title = self.catalogue.title(item_id)
-        if item_id != self.item_id and title == self.catalogue.title(self.item_id):
+        self.named, title = row, self.user.catalogue.words(row).title
+        if row != self.row and title == self.words.title:
             return "your earlier item of the same name"
         return (
             f"“{title if len(title) <= TITLE_LENGTH else title[: TITLE_LENGTH - 1].rstrip() + '…'}”"
         )
 
     def shared_intents(self) -> list[str]:
-        own = {category.lower() for category in self.catalogue.categories(self.item_id)}
+        if not self.user.intents:
+            return []
+        own = {category.lower() for category in self.words.categories}
         return [intent for intent in self.user.intents if intent.lower() in own]
 
-    def shared_keywords(self, words: Weights) -> list[str]:
+    def shared_keywords(self, words: Iterable[str]) -> list[str]:
+        is_telling = self.user.catalogue.is_telling
         return [
-            phrase
-            for phrase in self.catalogue.keyphrases(self.item_id)
-            if phrase in words and self.catalogue.is_telling(phrase)
+            phrase for phrase in self.words.keyphrases if phrase in words and is_telling(phrase)
         ]
-
-    def people(self) -> int:
-        return round(math.expm1(self.signals["popularity"]))
 
     def chosen_together(self) -> str:
-        if self.closest.get("together"):
-            return f"people who chose {self.name(self.closest['together'])} also chose this"
-        if self.signals["audience_best"] > ALIKE:
-            return f"it appeals to the same kind of people as {self.name(self.closest['audience'])}"
-        return ""
+        if self.together == NONE:
+            return ""
+        return f"people who chose {self.name(self.together)} also chose this"
 
     def follows_on(self) -> str:
-        anchor = self.closest.get("nearby")
-        if not anchor or anchor in self.named or anchor == self.item_id:
+        if self.nearby in (NONE, self.named) or self.lift <= 0 or self.nearness <= NEARBY:
             return ""
-        if self.signals["sequence"] > 0 and self.signals["nearby_best"] > NEARBY:
-            return f"it is a likely next pick after {self.name(anchor)}"
-        return ""
+        return f"it is a likely next pick after {self.name(self.nearby)}"
 
     def resembles(self) -> str:
-        anchor = self.closest.get("text")
-        if not anchor or anchor == self.item_id or self.signals["text_best"] < ALIKE:
+        if self.alike == NONE or self.similarity < ALIKE:
             return ""
-        categories, keyphrases = self.catalogue.categories, self.catalogue.keyphrases
-        shared = self.user.worth_naming(
-            c for c in categories(self.item_id) if c in categories(anchor)
-        )[-3:]
-        if not shared and self.signals["text_best"] < self.user.similar:
+        other = self.user.catalogue.words(self.alike)
+        shared = self.user.worth_naming([c for c in self.words.categories if c in other.categories])
+        if not shared and self.similarity < self.user.similar:
             return ""
-        shared = shared or [
-            f"“{p}”"
-            for p in keyphrases(self.item_id)
-            if p in keyphrases(anchor) and self.catalogue.is_telling(p)
-        ]
+        shared = shared[-3:] or [f"“{phrase}”" for phrase in self.shared_keywords(other.keyphrases)]
         if shared:
-            return f"it has {_listed(shared[:3])} in common with {self.name(anchor)}"
-        return f"it is similar to {self.name(anchor)}"
+            return f"it has {_listed(shared[:3])} in common with {self.name(self.alike)}"
+        return f"it is similar to {self.name(self.alike)}"
 
     def fits_interests(self) -> str:
         shared = self.shared_intents()
         return f"it matches your interest in {_listed(shared)}" if shared else ""
 
     def fits_keywords(self) -> str:
-        shared = self.shared_keywords(self.user.keywords["liked"])[:2]
+        shared = self.shared_keywords(self.user.liked)[:2]
         return f"you have shown a taste for {_listed([f'“{w}”' for w in shared])}" if shared else ""
 
     def liked_by_neighbours(self) -> str:
-        neighbours = self.user.neighbours
-        fans = sum(self.item_id in neighbour["liked"] for neighbour in neighbours)
-        if fans < 2:
+        if self.fans < 2:
             return ""
-        return f"{fans} of the {len(neighbours)} people with tastes most like yours chose it"
+        count = self.user.neighbour_count
+        return f"{self.fans} of the {count} people with tastes most like yours chose it"
 
     def is_popular(self) -> str:
-        people = self.people()
-        # The count comes back from a rounded logarithm, which blurs a large one.
-        count = f"{people:,}" if people < 1000 else f"about {round(people, -2):,}"
-        return (
-            f"it is a popular choice ({count} people)"
-            if people > max(2, self.catalogue.usual_audience[1])
-            else ""
-        )
+        if self.people <= max(2, self.user.block.snapshot.popularity.usual_audience[1]):
+            return ""
+        return f"it is a popular choice ({self.people:,} people)"
 
     def is_a_favourite(self) -> str:
-        return "you have chosen it before" if self.signals["repeats"] else ""
+        return "you have chosen it before" if self.repeats else ""
 
     def is_a_repeat(self) -> str:
-        return "it is already in your history" if self.signals["repeats"] else ""
+        return "it is already in your history" if self.repeats else ""
 
     def is_disliked(self) -> str:
-        anchor = self.closest.get("disliked")
-        if anchor == self.item_id:
+        if self.disliked == self.row:
             return "you did not like it before"
-        if anchor and self.signals["disliked_text"] >= self.user.similar:
-            return f"it resembles {self.name(anchor)}, which you did not like"
-        shared = self.shared_keywords(self.user.keywords["disliked"])[:1]
+        if self.disliked != NONE and self.similarity_to_disliked >= self.user.similar:
+            return f"it resembles {self.name(self.disliked)}, which you did not like"
+        shared = self.shared_keywords(self.user.disliked)[:1]
         return f"you have not liked “{shared[0]}” so far" if shared else ""
 
     def is_chosen_apart(self) -> str:
-        if not self.user.latest or self.signals["together_last"] > 0.15:
+        if self.user.latest in (NONE, self.row) or self.together_with_last > 0.15:
             return ""
-        return f"it is rarely chosen together with {self.name(self.user.latest['item_id'])}"
+        return f"it is rarely chosen together with {self.name(self.user.latest)}"
 
     def does_not_follow(self) -> str:
-        latest = self.user.latest
-        if not latest or latest["item_id"] in self.named or self.signals["sequence"] >= 0:
+        if self.user.latest in (NONE, self.row, self.named) or self.lift >= 0:
             return ""
-        return f"it is an unlikely next pick after {self.name(latest['item_id'])}"
+        return f"it is an unlikely next pick after {self.name(self.user.latest)}"
 
     def is_unlike(self) -> str:
-        is_far = self.user.latest and self.signals["text_best"] < ALIKE
+        is_far = self.alike != NONE and self.similarity < ALIKE and self.words.keyphrases
         return "it has little in common with what you have chosen" if is_far else ""
 
     def misses_interests(self) -> str:
@@ -162,7 +192,7 @@ class Candidate:
         return f"it lies outside your interest in {_listed(intents)}"
 
     def is_obscure(self) -> str:
-        is_rare = self.people() <= min(self.catalogue.usual_audience[0], 20)
+        is_rare = self.people <= min(self.user.block.snapshot.popularity.usual_audience[0], 20)
         return "few people have chosen it" if is_rare else ""
 
 

@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from r3rec.signals.numeric.arrays import Floats, dots, unit
+from r3rec.signals.numeric.arrays import NONE, Floats, Ints, dots, unit
 
 MAX_CLUSTERS = 200
 SAMPLE = 30_000
@@ -28,8 +28,11 @@ class InferredCategories:
         """k-means over the item vectors. A cluster is named by the phrases that set it apart."""
         from sklearn.cluster import MiniBatchKMeans
 
-        sample = np.random.default_rng(seed).permutation(len(vectors))[:SAMPLE]
-        count = min(MAX_CLUSTERS, math.ceil(math.sqrt(len(vectors) / 2)))
+        with_text = np.flatnonzero(vectors.any(axis=1))
+        if not len(with_text):
+            return cls.none()
+        sample = np.random.default_rng(seed).permutation(with_text)[:SAMPLE]
+        count = min(MAX_CLUSTERS, math.ceil(math.sqrt(len(with_text) / 2)))
         means = MiniBatchKMeans(count, random_state=seed, n_init=1).fit(vectors[sample])
         overall = Counter(phrase for row in sample for phrase in keyphrases[row])
         labels = []
@@ -40,8 +43,8 @@ class InferredCategories:
             labels.append(" / ".join(phrase for phrase, _ in typical.most_common(2)))
         return cls(unit(means.cluster_centers_).astype(np.float32), labels)
 
-    def categories(self, vectors: Floats) -> list[list[str]]:
+    def nearest(self, vectors: Floats) -> Ints:
+        """The place of each item's label, or NONE for an item without text."""
         if not self.labels:
-            return [[] for _ in vectors]
-        nearest = (self.labels[cluster] for cluster in dots(vectors, self.centres).argmax(axis=1))
-        return [[label] if label else [] for label in nearest]
+            return np.full(len(vectors), NONE)
+        return np.where(vectors.any(axis=1), dots(vectors, self.centres).argmax(axis=1), NONE)

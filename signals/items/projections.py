@@ -5,9 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from r3rec.signals.items.behaviour import EventArrays, people_matrix, principal_axes
-from r3rec.signals.items.terms import locate
-from r3rec.signals.numeric.arrays import Columns, Floats, Ints, unit
+from r3rec.signals.items.behaviour import pairs, people_matrix, principal_axes
+from r3rec.signals.items.popularity import Choices
+from r3rec.signals.paper.timeline import Timelines
+from r3rec.signals.numeric.arrays import Columns, Floats, Ints, dots, kernel, locate, unit
 
 WIDTH = 96
 PAIR_STEPS = 3
@@ -27,21 +28,48 @@ class TextProjections:
     usual_era: float
 
     @classmethod
-    def fit(cls, events: EventArrays, items: Columns, known_terms: Ints, seed: int) -> Self:
-        chosen = events.chosen()
+    def fit(cls, chosen: Timelines, items: Columns, known_terms: Ints, seed: int) -> Self:
         centre = items["text"].mean(axis=0)
         text = items["text"] - centre
         by_words = people_matrix(chosen, len(text)) @ _word_matrix(items, known_terms)
         topics = principal_axes(by_words.sqrt(), WIDTH, seed)
-        return cls(centre, _pairing(chosen, text), known_terms, topics, *_eras(chosen, text))
+        return cls(
+            centre, _pairing(chosen, text), known_terms, topics, *_era_regression(items, text)
+        )
 
     def columns(self, items: Columns) -> Columns:
-        text = items["text"] - self.centre
+        """`era` is where an item's people lie in the log, with its lookalikes as one more."""
+        text = (items["text"] - self.centre) * items["text"].any(axis=1, keepdims=True)
+        likely = dots(text, self.era_weights[None])[:, 0] + np.float32(self.usual_era)
         return {
-            "pairing": unit(text @ self.pairing),
-            "topics": unit(_word_matrix(items, self.known_terms) @ self.topics),
-            "likely_era": text @ self.era_weights + np.float32(self.usual_era),
+            "pairing": unit(dots(text, self.pairing.T.copy())),
+            "topics": unit(bag_sums(items, self.known_terms, self.topics)),
+            "era": (items["moments"] + likely) / (items["people"] + 1),
         }
+
+
+def era_columns(choices: Choices, moments: Floats, item_count: int) -> Columns:
+    """How many people chose each item by the fit, and the sum of where they lie in the log."""
+    return {
+        name: np.bincount(choices.items, weights, item_count).astype(np.float32)
+        for name, weights in (("people", None), ("moments", moments))
+    }
+
+
+def bag_sums(items: Columns, known_terms: Ints, vectors: Floats) -> Floats:
+    """For each item, the weighted sum of its known words' vectors."""
+    return _weighted_sums(locate(known_terms, items["words"]), items["words_weights"], vectors)
+
+
+@kernel
+def _weighted_sums(places: Ints, weights: Floats, vectors: Floats) -> Floats:
+    sums = np.zeros((len(places), vectors.shape[1]), np.float32)
+    for item in range(len(places)):
+        for slot in range(places.shape[1]):
+            if (place := places[item, slot]) >= 0:
+                for n in range(vectors.shape[1]):
+                    sums[item, n] += weights[item, slot] * vectors[place, n]
+    return sums
 
 
 def _word_matrix(items: Columns, known_terms: Ints) -> Any:
@@ -58,27 +86,24 @@ def _scatter(text: Floats, shares: Floats) -> Floats:
     return covariance + (RIDGE * covariance.diagonal().mean() + 1e-6) * np.eye(len(covariance))
 
 
-def _pairing(chosen: EventArrays, text: Floats) -> Floats:
+def _pairing(chosen: Timelines, text: Floats) -> Floats:
     """Canonical correlation between the texts of items that a user chose close together."""
     from scipy import sparse
     from scipy.linalg import eigh
 
-    events = chosen.by_user()
-    pairs = np.hstack([events.pairs(step)[:2] for step in range(1, PAIR_STEPS + 1)])
-    shares = np.full(pairs.shape[1], 1 / max(pairs.shape[1], 1), np.float32)
-    joint = sparse.csr_array((shares, tuple(pairs)), shape=(len(text), len(text)))
+    close = np.hstack([pairs(chosen, step)[:2] for step in range(1, PAIR_STEPS + 1)])
+    shares = np.full(close.shape[1], 1 / max(close.shape[1], 1), np.float32)
+    joint = sparse.csr_array((shares, tuple(close)), shape=(len(text), len(text)))
     crossed = (text.T @ (joint @ text)).astype(float)
     correlations, axes = eigh((crossed + crossed.T) / 2, _scatter(text, joint.sum(axis=1)))
     return (axes * correlations.clip(0))[:, -WIDTH:].astype(np.float32)
 
 
-def _eras(chosen: EventArrays, text: Floats) -> tuple[Floats, float]:
-    """A regression from an item's text to where its events lie in the log, from 0 to 1."""
-    counts = np.bincount(chosen.items, minlength=len(text))
-    if not counts.any():
+def _era_regression(items: Columns, text: Floats) -> tuple[Floats, float]:
+    """From an item's text to where its people lie in the log, from 0 to 1."""
+    if not (met := items["people"] > 0).any():
         return np.zeros(text.shape[1], np.float32), 0.0
-    met = counts > 0
-    eras = np.bincount(chosen.items, np.linspace(0, 1, len(chosen)), len(text))[met] / counts[met]
+    eras = items["moments"][met] / items["people"][met]
     crossed = (eras - eras.mean()) @ text[met] / met.sum()
     weights = np.linalg.solve(_scatter(text, met / met.sum()), crossed)
     return weights.astype(np.float32), float(eras.mean())

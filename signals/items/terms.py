@@ -8,9 +8,8 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
-from numba import njit
 
-from r3rec.signals.numeric.arrays import Floats, Ints, unit
+from r3rec.signals.numeric.arrays import Floats, Ints, locate, unit
 
 WORD = re.compile(r"\w+(?:['’.&]\w+)*")
 PADDING = np.iinfo(np.uint32).max
@@ -29,14 +28,6 @@ def character_trigrams(text: str) -> list[str]:
     """Catches what words miss: plurals, model numbers, and words that run together."""
     padded = f" {' '.join(WORD.findall(text[:200].lower()))} "
     return [padded[start : start + 3] for start in range(len(padded) - 2)]
-
-
-def locate(known: Ints, hashes: Ints) -> Ints:
-    """The place of each hash in the sorted `known`, or -1."""
-    if not len(known):
-        return np.full(hashes.shape, -1)
-    places = np.minimum(np.searchsorted(known, hashes), len(known) - 1)
-    return np.where(known[places] == hashes, places, -1)
 
 
 @dataclass(frozen=True)
@@ -59,34 +50,15 @@ class TermCounts:
     def idf(self, hashes: Ints) -> Floats:
         return np.log((self.documents + 1) / self.count(hashes))
 
-    def bags(self, documents: Sequence[Iterable[str]], width: int) -> tuple[Ints, Floats]:
-        """Each document's first `width` distinct terms, sorted by hash, with unit weights."""
-        terms = np.full((len(documents), width), PADDING, np.uint32)
-        for row, document in enumerate(documents):
-            hashes = hashed(list(dict.fromkeys(document))[:width])
-            terms[row, : len(hashes)] = np.sort(hashes)
-        weights = np.where(terms == PADDING, 0, self.idf(terms))
-        return terms, unit(weights).astype(np.float32)
+    def weights(self, bags: Ints) -> Floats:
+        """Each bag's IDFs, at length one."""
+        return unit(np.where(bags == PADDING, 0, self.idf(bags))).astype(np.float32)
 
 
-@njit(cache=True, nogil=True)
-def bag_cosines(terms: Ints, weights: Floats, others: Ints, other_weights: Floats) -> Floats:
-    """The cosine of every bag in `terms` with every bag in `others`."""
-    # Most pairs share nothing, so the other side goes into one chained hash table.
-    flat = others.ravel()
-    heads = np.full(4096, -1, np.int32)
-    chain = np.empty(len(flat), np.int32)
-    for entry, term in enumerate(flat):
-        if term != PADDING:
-            chain[entry] = heads[term & 4095]
-            heads[term & 4095] = entry
-    out = np.zeros((len(terms), len(others)), np.float32)
-    for i in range(len(terms)):
-        for place, term in enumerate(terms[i]):
-            entry = heads[term & 4095]
-            while entry >= 0:
-                if flat[entry] == term:
-                    j, other_place = divmod(entry, others.shape[1])
-                    out[i, j] += weights[i, place] * other_weights[j, other_place]
-                entry = chain[entry]
-    return out
+def bags_of(documents: Sequence[Iterable[str]], width: int) -> Ints:
+    """Each document's first `width` distinct terms, sorted by hash."""
+    bags = np.full((len(documents), width), PADDING, np.uint32)
+    for row, document in enumerate(documents):
+        hashes = hashed(list(dict.fromkeys(document))[:width])
+        bags[row, : len(hashes)] = hashes
+    return np.sort(bags, axis=1)

@@ -1,70 +1,76 @@
-"""Search of item vectors whose cost stops growing with the catalogue."""
+"""An inverted-file search of item vectors, in which each request of a batch has its own filter."""
 
-from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-from r3rec.signals.numeric.arrays import Floats, Ints, Mask, dots, unit
+from r3rec.signals.numeric.arrays import NONE, Floats, Ints, Ragged, dots, kernel, unit
+from r3rec.signals.numeric.quantised import Quantised, code_dot
+from r3rec.signals.numeric.selection import Allowed, keep_best
 
-SEARCHED_ITEMS = 24_000
-CELL_SIZE = 120
+FEWEST_SEARCHED, MOST_SEARCHED = 6_000, 24_000
+CELL_SIZE = 64
+MOST_CELLS = 1_500
 
 
-@dataclass(frozen=True)
-class IVFIndex:
-    """k-means cells, of which a search reads the nearest. A small catalogue is one cell."""
+class IVFIndex(NamedTuple):
+    """k-means cells, of which a search reads the nearest."""
 
     centres: Floats
-    starts: Ints
-    members: Ints
-    """Rows, cell by cell."""
-    codes: Ints
-    """The members' vectors at a byte a number: a search waits for memory, not for arithmetic."""
-    scales: Floats
+    members: Ragged
+    vectors: Quantised
+    """In the members' order."""
+    searched: int
+    """How many items that pass its filter a search reads."""
 
     @classmethod
-    def fit(cls, vectors: Floats, seed: int) -> Self:
-        centres, cells = vectors[:1], np.zeros(len(vectors), int)
-        if len(vectors) > SEARCHED_ITEMS:
-            from sklearn.cluster import MiniBatchKMeans
+    def flat(cls, rows: Ints, vectors: Floats) -> "IVFIndex":
+        """One cell, so every search is exact."""
+        centre = np.zeros((1, vectors.shape[1]), np.float32)
+        return cls(centre, Ragged.grouped(0 * rows, rows, 1), Quantised.of(vectors), len(rows))
 
-            count = len(vectors) // CELL_SIZE
-            means = MiniBatchKMeans(count, init="random", n_init=1, random_state=seed).fit(vectors)
-            centres, cells = unit(means.cluster_centers_).astype(np.float32), means.labels_
-        members = np.argsort(cells, kind="stable")
-        starts = np.searchsorted(cells[members], np.arange(len(centres) + 1))
-        scales = np.maximum(np.abs(vectors).max(axis=1), 1e-12) / 127
-        codes = np.rint(vectors / scales[:, None]).astype(np.int8)
-        return cls(centres, starts, members, codes[members], scales[members])
+    @classmethod
+    def fit(cls, vectors: Floats, seed: int) -> "IVFIndex":
+        if len(vectors) <= FEWEST_SEARCHED:
+            return cls.flat(np.arange(len(vectors)), vectors)
+        from sklearn.cluster import MiniBatchKMeans
 
-    def search(self, query: Floats, allowed: Mask) -> Floats:
-        """Dot products, and -inf for what was not read. A narrow filter reads further cells."""
-        order = np.argsort(-dots(self.centres, query[None])[:, 0])
-        return _search(self.starts, self.members, self.codes, self.scales, query, allowed, order)
+        count = min(len(vectors) // CELL_SIZE, MOST_CELLS)
+        means = MiniBatchKMeans(count, init="random", n_init=1, max_iter=5, random_state=seed)
+        cells = means.fit(vectors).labels_
+        rows = np.argsort(cells, kind="stable")
+        return cls(
+            unit(means.cluster_centers_).astype(np.float32),
+            Ragged.grouped(cells[rows], rows, count),
+            Quantised.of(vectors).select(rows),
+            int(np.clip(len(vectors) // 5, FEWEST_SEARCHED, MOST_SEARCHED)),
+        )
+
+    def search(self, queries: Floats, allowed: Allowed, quotas: Ints) -> Ints:
+        """Requests × rows, by dot product. A zero query finds nothing."""
+        cells = np.argsort(-dots(self.centres, queries).T.copy(), axis=1)
+        return _search(self, Quantised.of(queries), cells, allowed, quotas)
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@kernel
 def _search(
-    starts: Ints,
-    members: Ints,
-    codes: Ints,
-    scales: Floats,
-    query: Floats,
-    allowed: Mask,
-    order: Ints,
-) -> Floats:
-    scores = np.full(len(members), -np.inf, np.float32)
-    read = 0
-    for cell in order:
-        for place in range(starts[cell], starts[cell + 1]):
-            if allowed[members[place]]:
-                code, total = codes[place], np.float32(0)
-                for d in range(len(query)):
-                    total += np.float32(code[d]) * query[d]
-                scores[members[place]] = total * scales[place]
-                read += 1
-        if read >= SEARCHED_ITEMS:
-            break
-    return scores
+    index: IVFIndex, queries: Quantised, cells: Ints, allowed: Allowed, quotas: Ints
+) -> Ints:
+    best = np.full((len(quotas), quotas.max()), NONE, np.int64)
+    (starts, members), (codes, scales), masks = index.members, index.vectors, allowed.masks
+    rows, scores = np.empty(len(members), np.int32), np.empty(len(members), np.float32)
+    asked = queries.codes
+    for request, quota in enumerate(quotas):
+        if not quota or not queries.scales[request]:
+            continue
+        mask, count = allowed.mask_rows[request], 0
+        for cell in cells[request]:
+            for place in range(starts[cell], starts[cell + 1]):
+                if masks[mask, members[place]]:
+                    rows[count] = members[place]
+                    scores[count] = code_dot(codes, place, asked, request) * scales[place]
+                    count += 1
+            if count >= index.searched:
+                break
+        keep_best(rows, scores, count, -np.inf, allowed, request, best[request, :quota])
+    return best

@@ -1,79 +1,67 @@
-"""Row access to a sparse matrix, without SciPy's cost for each call."""
+"""A sparse matrix that compiled loops can read, without SciPy's cost for each call."""
 
-from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
-from r3rec.signals.numeric.arrays import Floats, Ints
+from r3rec.signals.numeric.arrays import Floats, Ints, Ragged, kernel, pair_count
+
+SEARCH_COST = 12
+"""A binary search takes as long as reading this many entries."""
 
 
-@dataclass(frozen=True)
-class SparseRows:
-    """Compressed rows. Row -1 stands for one that the matrix lacks, and is all zeros."""
+class SparseRows(NamedTuple):
+    """Compressed rows with ascending columns. A row past the last is all zeros."""
 
     starts: Ints
     columns: Ints
     values: Floats
-    width: int
 
     @classmethod
-    def from_scipy(cls, matrix: Any) -> Self:
+    def from_scipy(cls, matrix: Any) -> "SparseRows":
         rows = matrix.tocsr()
         rows.sum_duplicates()
         return cls(
             rows.indptr.astype(np.int64),
             rows.indices.astype(np.int32),
             rows.data.astype(np.float32),
-            rows.shape[1],
         )
 
-    @classmethod
-    def from_entries(cls, rows: Any, columns: Any, values: Any, shape: tuple[int, int]) -> Self:
-        """Each row keeps its entries in the order given; `block` needs that to be ascending."""
-        order = np.argsort(rows, kind="stable")
-        starts = np.searchsorted(np.asarray(rows)[order], np.arange(shape[0] + 1))
-        filled, values = np.asarray(columns, np.int32), np.asarray(values, np.float32)
-        return cls(starts.astype(np.int64), filled[order], values[order], shape[1])
 
-    def row(self, row: int) -> Ints:
-        """The columns that the row fills."""
-        return self.columns[self.starts[row] : self.starts[row + 1]]
-
-    def last_columns(self, rows: Ints, count: int) -> Ints:
-        """Up to `count` of the last columns that each row fills."""
-        entries = self.starts[rows + 1, None] - 1 - np.arange(count)
-        return self.columns[entries[entries >= self.starts[rows, None]]]
-
-    def weighted_sum(self, rows: Ints, weights: Floats) -> Floats:
-        return _weighted_sum(self.starts, self.columns, self.values, self.width, rows, weights)
-
-    def block(self, rows: Ints, columns: Ints) -> Floats:
-        """The dense values at `rows` × `columns`."""
-        return _block(self.starts, self.columns, self.values, rows, columns)
+@kernel
+def bisect(values: Ints, low: int, high: int, wanted: int) -> int:
+    """The place of a value in a sorted stretch, or -1."""
+    past = high
+    while low < high:
+        middle = (low + high) >> 1
+        if values[middle] < wanted:
+            low = middle + 1
+        else:
+            high = middle
+    return low if low < past and values[low] == wanted else -1
 
 
-@njit(cache=True, nogil=True)
-def _weighted_sum(
-    starts: Ints, columns: Ints, values: Floats, width: int, rows: Ints, weights: Floats
-) -> Floats:
-    out = np.zeros(width, np.float32)
-    for i, row in enumerate(rows):
-        if row >= 0:
-            weight = np.float32(weights[i])
-            for entry in range(starts[row], starts[row + 1]):
-                out[columns[entry]] += weight * values[entry]
-    return out
-
-
-@njit(cache=True, nogil=True)
-def _block(starts: Ints, columns: Ints, values: Floats, rows: Ints, wanted: Ints) -> Floats:
-    out = np.zeros((len(rows), len(wanted)), np.float32)
-    for i, row in enumerate(rows):
-        if row >= 0:
-            filled = columns[starts[row] : starts[row + 1]]
-            for j, place in enumerate(np.searchsorted(filled, wanted)):
-                if place < len(filled) and filled[place] == wanted[j]:
-                    out[i, j] = values[starts[row] + place]
+@kernel
+def paired_values(table: SparseRows, lefts: Ragged, rights: Ragged, item_count: int) -> Floats:
+    """For each group, the values at its left rows and its distinct right columns."""
+    out, at = np.zeros(pair_count(lefts, rights), np.float32), 0
+    places = np.zeros(item_count, np.int32)
+    for group in range(len(lefts.starts) - 1):
+        first, width = rights.starts[group], rights.starts[group + 1] - rights.starts[group]
+        for j in range(width):
+            places[rights.values[first + j]] = j + 1
+        for i in range(lefts.starts[group], lefts.starts[group + 1]):
+            if (row := lefts.values[i]) < len(table.starts) - 1:
+                low, high = table.starts[row], table.starts[row + 1]
+                if high - low < SEARCH_COST * width:
+                    for entry in range(low, high):
+                        if place := places[table.columns[entry]]:
+                            out[at + place - 1] = table.values[entry]
+                else:
+                    for j in range(width):
+                        entry = bisect(table.columns, low, high, rights.values[first + j])
+                        out[at + j] = table.values[entry] if entry >= 0 else 0
+            at += width
+        for j in range(width):
+            places[rights.values[first + j]] = 0
     return out

@@ -5,20 +5,19 @@ from typing import Self
 
 import numpy as np
 
-from r3rec.data.case import Polarity, Weights
 from r3rec.signals.numeric.arrays import Floats, dots
-from r3rec.signals.paper.intent import intent_vector
-from r3rec.signals.paper.polarity import polarity_vector
-from r3rec.signals.paper.words import Embed
+from r3rec.signals.paper.intent import intent_vectors
+from r3rec.signals.paper.polarity import Horizons, polarity_vectors
+from r3rec.signals.paper.words import Embed, Words
 
 STEPS = 100
 BATCH = 128
 
 
-def interest_vectors(intents: Weights, polarity: Polarity, embed: Embed) -> Floats:
-    """The rows z_u, q^S and q^L."""
-    short, long = (polarity_vector(side, embed) for side in (polarity["short"], polarity["long"]))
-    return np.array([intent_vector(intents, embed), short, long])
+def interest_vectors(intents: Words, polarity: Horizons, embed: Embed) -> Floats:
+    """For each user, the rows z_u, q^S and q^L."""
+    short, long = (polarity_vectors(sides, embed) for sides in polarity)
+    return np.stack([intent_vectors(intents, embed), short, long], axis=1)
 
 
 @dataclass(frozen=True)
@@ -28,9 +27,8 @@ class Adapter:
 
     def fuse(self, interests: Floats) -> Floats:
         """h_u = W_h [z_u; q^S; q^L] + b_h, and zero for a user of whom nothing is known."""
-        if not interests.any():
-            return np.zeros_like(self.bias)
-        return dots(self.weights, interests.reshape(1, -1))[:, 0] + self.bias
+        joined = interests.reshape(len(interests), -1)
+        return (dots(self.weights, joined).T + self.bias) * joined.any(axis=1, keepdims=True)
 
     @classmethod
     def fit(cls, interests: Floats, seed: int) -> Self:

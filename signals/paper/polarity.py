@@ -1,45 +1,47 @@
 """Long-short interest polarity (§2.1.2)."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
+from typing import NamedTuple
 
-from r3rec.data.case import Keywords, Polarity, Weights
 from r3rec.data.settings import Settings
-from r3rec.signals.numeric.arrays import Floats
+from r3rec.signals.numeric.arrays import Floats, Ints, Mask, Ragged
 from r3rec.signals.paper.timeline import Aged
-from r3rec.signals.paper.words import Embed, WordsOf, centroid, heaviest
+from r3rec.signals.paper.words import Embed, Words, centroids, heaviest, totals_by_word
 
 KEYWORDS = 8
-Idf = Callable[[str], float]
+Idf = Callable[[Ints], Floats]
 
 
-def time_aware_tf_idf(events: Iterable[Aged], keyphrases_of: WordsOf, idf: Idf) -> Weights:
+class Sides(NamedTuple):
+    liked: Words
+    disliked: Words
+
+
+class Horizons(NamedTuple):
+    short: Sides
+    long: Sides
+
+
+def time_aware_tf_idf(
+    events: Aged, horizon: Mask, keyphrases: Ints, idf: Idf
+) -> tuple[Ragged, Floats]:
     """ω of Eq. 4, signed: a keyword on both sides keeps the difference, on the heavier side."""
-    frequency: Weights = defaultdict(float)
-    for event in events:
-        if signed := event.polarity * event.decay:
-            for keyword in keyphrases_of(event.item_id):
-                frequency[keyword] += signed
-    return {keyword: count * idf(keyword) for keyword, count in frequency.items()}
+    words, frequencies = totals_by_word(events.starts, keyphrases, events.signed * horizon)
+    return words, frequencies * idf(words.values)
 
 
-def polarity_vector(keywords: Keywords, embed: Embed) -> Floats:
+def polarity_vectors(keywords: Sides, embed: Embed) -> Floats:
     """Eq. 4: q = p₊ − p₋."""
-    return centroid(keywords["liked"], embed) - centroid(keywords["disliked"], embed)
+    return centroids(keywords.liked, embed) - centroids(keywords.disliked, embed)
 
 
-def mine_polarity(
-    events: Sequence[Aged], keyphrases_of: WordsOf, idf: Idf, settings: Settings
-) -> Polarity:
-    """The heaviest liked and disliked keywords on each horizon."""
+def mine_polarity(events: Aged, keyphrases: Ints, idf: Idf, settings: Settings) -> Horizons:
+    """The heaviest liked and disliked keywords on each horizon. `keyphrases` has a row an event."""
 
-    def keywords(horizon: list[Aged]) -> Keywords:
-        weights = time_aware_tf_idf(horizon, keyphrases_of, idf)
-        against = {keyword: -weight for keyword, weight in weights.items() if weight < 0}
-        return {"liked": heaviest(weights, KEYWORDS), "disliked": heaviest(against, KEYWORDS)}
+    def keywords(horizon: Mask) -> Sides:
+        if "polarity" in settings.without:
+            return Sides(*[Words.none(len(events.starts) - 1)] * 2)
+        words, weights = time_aware_tf_idf(events, horizon, keyphrases, idf)
+        return Sides(heaviest(words, weights, KEYWORDS), heaviest(words, -weights, KEYWORDS))
 
-    newest_first = [] if "polarity" in settings.without else events[::-1]
-    short = [event for event in newest_first if event.is_short_term]
-    long = [event for event in newest_first if event.is_long_term]
-    mined = keywords(short)
-    return {"short": mined, "long": mined if len(long) == len(short) else keywords(long)}
+    return Horizons(keywords(events.is_short_term), keywords(events.is_long_term))

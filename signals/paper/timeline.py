@@ -1,12 +1,13 @@
-"""A user's events in time: their order, the decay kernel ρ and the two horizons."""
+"""Users' events in time: the decay kernel ρ and the two horizons."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
-from r3rec.data.settings import Settings
+import numpy as np
 
-Past = tuple[str, int, float | None]
-"""An event as its item, its polarity y and its time in epoch seconds."""
+from r3rec.data.settings import Settings
+from r3rec.signals.numeric.arrays import Floats, Ints, Mask, Ragged, kernel, owners_of, starts_of
 
 DAY = 86_400
 HALF_LIFE_EVENTS = 10
@@ -14,50 +15,93 @@ SHORT_EVENTS = 5
 
 
 class Aged(NamedTuple):
-    item_id: str
-    polarity: int
-    decay: float
-    is_short_term: bool
-    is_long_term: bool
+    starts: Ints
+    decays: Floats
+    signed: Floats
+    """y · ρ, where y is an event's sign times its weight."""
+    is_short_term: Mask
+    is_long_term: Mask
 
 
-def decay(age: float, half_life: float) -> float:
+@dataclass(frozen=True)
+class Timelines:
+    """Several users' events, user by user and oldest first."""
+
+    starts: Ints
+    items: Ints
+    signs: Ints
+    """+1 liked, -1 disliked, 0 a middling rating."""
+    weights: Floats
+    """Up to 1, for a purchase, a like or a dislike."""
+    times: Floats
+    """Epoch seconds, or NaN for all of a user's events."""
+    clocks: Floats
+    """Where each lies among all users' events."""
+
+    @cached_property
+    def users(self) -> Ints:
+        return owners_of(self.starts)
+
+    @cached_property
+    def steps_back(self) -> Ints:
+        """How many of its user's events come after each."""
+        return self.starts[1:][self.users] - 1 - np.arange(len(self.items))
+
+    @property
+    def rows(self) -> Ragged:
+        return Ragged(self.starts, self.items)
+
+    @cached_property
+    def chosen(self) -> "Timelines":
+        """Without dislikes, which must never make a similar item look wanted."""
+        return self.where(self.signs >= 0)
+
+    def where(self, kept: Mask) -> "Timelines":
+        columns = self.items, self.signs, self.weights, self.times, self.clocks
+        return Timelines(starts_of(kept)[self.starts], *(column[kept] for column in columns))
+
+    def last(self, count: int | Ints) -> "Timelines":
+        """`count` is one number, or one for each user."""
+        return self.where(
+            self.steps_back < (count if isinstance(count, int) else count[self.users])
+        )
+
+    def aged(self, settings: Settings) -> Aged:
+        """Each event as seen from its user's last: in days, or in events where there are no times."""
+        steps = self.steps_back
+        days = np.maximum(self.times[steps + np.arange(len(steps))] - self.times, 0) / DAY
+        is_untimed = np.isnan(days)
+        decays = np.where(
+            is_untimed, decay(steps, HALF_LIFE_EVENTS), decay(days, settings.half_life_days)
+        )
+        return Aged(
+            self.starts,
+            decays,
+            self.signs * self.weights * decays,
+            np.where(is_untimed, steps < SHORT_EVENTS, days <= settings.short_days),
+            is_untimed | (days <= settings.long_days),
+        )
+
+
+def decay(ages: Floats | Ints, half_life: float) -> Floats:
     """ρ of Eq. 1."""
-    return 0.5 ** (age / half_life)
+    return np.exp2(ages / -half_life)
 
 
-def filled_times(events: Sequence[Past]) -> list[float] | None:
-    """An event without a time takes that of the one before it. None if no event has a time."""
-    now = next((time for _, _, time in events if time is not None), None)
-    if now is None:
-        return None
-    return [now := now if time is None else time for _, _, time in events]
-
-
-def in_time_order(events: Sequence[Past]) -> list[Past]:
-    """Oldest first. Ties keep their order."""
-    times = filled_times(events)
-    if times is None:
-        return list(events)
-    return [events[place] for place in sorted(range(len(events)), key=times.__getitem__)]
-
-
-def aged(events: Sequence[Past], settings: Settings) -> list[Aged]:
-    """Each event as seen from the last one: in days, or in events where there are no times."""
-    if times := filled_times(events):
-        ages = [max(times[-1] - time, 0) / DAY for time in times]
-        half_life, short, long = settings.half_life_days, settings.short_days, settings.long_days
-    else:
-        ages = list(range(len(events) - 1, -1, -1))
-        half_life, short, long = HALF_LIFE_EVENTS, SHORT_EVENTS - 1, len(events)
-    return [
-        Aged(item_id, polarity, decay(age, half_life), age <= short, age <= long)
-        for (item_id, polarity, _), age in zip(events, ages, strict=True)
-    ]
-
-
-def split_by_polarity(events: Sequence[Past]) -> tuple[list[str], list[str]]:
-    """The items that were chosen, and those that were disliked. A later event overrules."""
-    latest = {item_id: polarity for item_id, polarity, _ in events}
-    chosen = [item for item, polarity, _ in events if polarity >= 0 and latest[item] >= 0]
-    return chosen, [item for item, polarity in latest.items() if polarity < 0]
+@kernel
+def filled_times(users: Ints, times: Floats) -> Floats:
+    """Of events grouped by user, in order of arrival. One without a time follows all that its
+    user did before it, or else goes with their first that has a time."""
+    filled, first, newest = times.copy(), 0, np.nan
+    for place, time in enumerate(times):
+        if users[place] != users[first]:
+            first, newest = place, np.nan
+        if np.isnan(time):
+            filled[place] = newest
+        elif np.isnan(newest):
+            newest = time
+            for earlier in range(first, place):
+                filled[earlier] = time
+        else:
+            newest = max(newest, time)
+    return filled

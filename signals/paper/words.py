@@ -1,27 +1,85 @@
-"""Weighted words, and the way from them to a vector."""
+"""Weighted words, as rows of the catalogue's phrases, and the way from them to vectors."""
 
-from collections.abc import Callable, Mapping, Sequence
-from operator import itemgetter
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from r3rec.data.case import Weights
-from r3rec.signals.numeric.arrays import Floats
+from r3rec.signals.numeric.arrays import NONE, Floats, Ints, Ragged, kernel, offer
+from r3rec.signals.numeric.quantised import Quantised
 
-Embed = Callable[[Sequence[str]], Floats]
-"""The encoder's unit vector for each phrase."""
-WordsOf = Callable[[str], Sequence[str]]
-"""An item's categories or keyphrases, by its id."""
-
-
-def heaviest(weights: Mapping[str, float], count: int) -> Weights:
-    """The `count` heaviest words with a weight above zero. The earlier wins a tie."""
-    ranked = sorted(weights.items(), key=itemgetter(1), reverse=True)[:count]
-    return {word: round(weight, 4) for word, weight in ranked if weight >= 1e-4}
+Embed = Callable[[Ints], tuple[Quantised, Ints]]
+"""From phrases' rows to a table that holds their vectors, and their places in it."""
+LEAST_WEIGHT = 1e-4
 
 
-def centroid(weights: Weights, embed: Embed) -> Floats:
-    """Σ ω e / Σ ω, or zero where there are no words."""
-    total = sum(map(abs, weights.values())) or 1.0
-    shares = np.array([weight / total for weight in weights.values()], np.float32)
-    return shares @ embed(list(weights))
+class Words(NamedTuple):
+    """Users × words, heaviest first, and padded with NONE at a weight of zero."""
+
+    rows: Ints
+    weights: Floats
+
+    @classmethod
+    def none(cls, user_count: int) -> "Words":
+        return cls(np.full((user_count, 0), NONE), np.zeros((user_count, 0)))
+
+    def shares(self) -> "Words":
+        totals = np.abs(self.weights).sum(axis=1, keepdims=True)
+        return Words(self.rows, self.weights / np.where(totals > 0, totals, 1))
+
+
+@kernel
+def totals_by_word(starts: Ints, words: Ints, values: Floats) -> tuple[Ragged, Floats]:
+    """Add up each user's events' values under the events' words. Newer events' words come first."""
+    found, totals = np.empty(words.size, np.int64), np.zeros(words.size)
+    places = np.zeros(words.max() + 1 if words.size else 0, np.int32)
+    found_starts, size = np.zeros(len(starts), np.int64), 0
+    for user in range(len(starts) - 1):
+        for event in range(starts[user + 1] - 1, starts[user] - 1, -1):
+            for slot in range(words.shape[1]):
+                if (word := words[event, slot]) != NONE:
+                    if places[word] <= found_starts[user]:
+                        found[size] = word
+                        size += 1
+                        places[word] = size
+                    totals[places[word] - 1] += values[event]
+        found_starts[user + 1] = size
+    return Ragged(found_starts, found[:size]), totals[:size]
+
+
+@kernel
+def heaviest(words: Ragged, weights: Floats, count: int) -> Words:
+    """Each user's `count` heaviest words with a weight above zero. The earlier wins a tie."""
+    user_count = len(words.starts) - 1
+    rows, kept = np.full((user_count, count), NONE, np.int64), np.zeros((user_count, count))
+    places, best = np.empty(count, np.int64), np.empty(count, np.float32)
+    for user in range(user_count):
+        size = 0
+        for place in range(words.starts[user], words.starts[user + 1]):
+            if weights[place] >= LEAST_WEIGHT:
+                size = offer(places, best, size, place, np.float32(weights[place]))
+        for slot in range(size):
+            rows[user, slot] = words.values[places[slot]]
+            kept[user, slot] = np.rint(weights[places[slot]] * 10_000) / 10_000
+    return Words(rows, kept)
+
+
+def centroids(words: Words, embed: Embed) -> Floats:
+    """Σ ω e / Σ ω for each user, or zero where there are no words."""
+    return _centroids(*embed(words.rows), words.weights)
+
+
+@kernel
+def _centroids(vectors: Quantised, places: Ints, weights: Floats) -> Floats:
+    codes, out = vectors.codes, np.zeros((len(places), vectors.codes.shape[1]), np.float32)
+    for user in range(len(places)):
+        total = 0.0
+        for slot in range(places.shape[1]):
+            total += abs(weights[user, slot])
+        for slot in range(places.shape[1]):
+            if weights[user, slot]:
+                place = places[user, slot]
+                share = np.float32(weights[user, slot] / total) * vectors.scales[place]
+                for n in range(codes.shape[1]):
+                    out[user, n] += share * np.float32(codes[place, n])
+    return out

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from r3rec.data.case import SLATE_SIZE
-from r3rec.signals.items.behaviour import EventArrays
-from r3rec.signals.numeric.arrays import Floats, Ints, round_robin_turns
+from r3rec.signals.events import Events, by_user, is_positive
+from r3rec.signals.numeric.arrays import Ints, round_robin_turns, spans
+from r3rec.signals.paper.timeline import Timelines
 
 HELD_OUT_EVENTS = 25_000
 MAX_TARGETS = 12_000
@@ -15,11 +16,27 @@ RANDOM_NEGATIVES = SLATE_SIZE - 1
 HARD_NEGATIVES = 12
 
 
-class HeldOutEvent(NamedTuple):
-    user: int
-    history: EventArrays
-    """All that the user did before the target."""
-    target: int
+class HeldOut(NamedTuple):
+    """Events to predict, each from all that its user did before it."""
+
+    events: Events
+    """The whole log, user by user."""
+    firsts: Ints
+    """Where each target's user begins in it."""
+    places: Ints
+
+    @property
+    def targets(self) -> Events:
+        return self.events[self.places]
+
+    def select(self, which: slice | Ints) -> "HeldOut":
+        return HeldOut(self.events, self.firsts[which], self.places[which])
+
+    def histories(self) -> Events:
+        """With each target's number in place of its user."""
+        events = self.events[spans(self.firsts, self.places)]
+        events["user"] = np.arange(len(self.places)).repeat(self.places - self.firsts)
+        return events
 
 
 def cut_point(event_count: int) -> int:
@@ -27,37 +44,32 @@ def cut_point(event_count: int) -> int:
     return event_count - int(np.clip(HELD_OUT_EVENTS, 0.1 * event_count, 0.3 * event_count))
 
 
-def held_out_examples(
-    events: EventArrays, cut: int, random: np.random.Generator
-) -> list[HeldOutEvent]:
-    """Positive events past the cut, with no user's share large enough to set the weights alone."""
-    order = np.argsort(events.users, kind="stable")
-    by_user = events.select(order)
-    first = np.searchsorted(by_user.users, by_user.users)
+def held_out_events(
+    log: Events, cut: int, outcomes: Timelines, random: np.random.Generator
+) -> HeldOut:
+    """Positive events past the cut, with no user's share large enough to set the weights alone.
+
+    `log` is oldest first. An item that its user ends up disliking, by `outcomes`, is no target.
+    """
+    events, is_late = by_user(log), np.argsort(log["user"], kind="stable") >= cut
+    firsts = np.searchsorted(events["user"], events["user"])
+    regretted = (outcomes.users << 32 | outcomes.items)[outcomes.signs < 0]
+    is_kept = ~np.isin(events["user"].astype(np.int64) << 32 | events["item"], regretted)
     # A few first events teach the judge what to do with an empty history.
-    wanted = (np.arange(len(events)) > first) | (random.random(len(events)) < 0.05)
-    places = random.permutation(np.flatnonzero((order >= cut) & (by_user.polarities > 0) & wanted))
-    places = places[np.argsort(first[places], kind="stable")]
-    places = random.permutation(places[round_robin_turns(first[places]) < TARGETS_PER_USER])[
-        :MAX_TARGETS
-    ]
-    return [
-        HeldOutEvent(
-            int(by_user.users[p]), by_user.select(slice(first[p], p)), int(by_user.items[p])
-        )
-        for p in places
-    ]
+    wanted = (np.arange(len(events)) > firsts) | (random.random(len(events)) < 0.05)
+    places = random.permutation(np.flatnonzero(is_late & is_positive(events) & is_kept & wanted))
+    places = random.permutation(places[round_robin_turns(firsts[places]) < TARGETS_PER_USER])
+    return HeldOut(events, firsts[places[:MAX_TARGETS]], places[:MAX_TARGETS])
 
 
-def random_negatives(item_count: int, target: int, random: np.random.Generator) -> Ints:
-    drawn = random.choice(item_count - 1, min(RANDOM_NEGATIVES, item_count - 1), replace=False)
-    return drawn + (drawn >= target)
+def random_negatives(items: Ints, target: int, random: np.random.Generator) -> Ints:
+    drawn = items[random.choice(len(items), min(SLATE_SIZE, len(items)), replace=False)]
+    return drawn[drawn != target][:RANDOM_NEGATIVES]
 
 
-def sampling_offsets(rows: Ints, pool: Ints, hard_count: int, item_count: int) -> Floats:
-    """Log-odds that undo the oversampling of the retrieved `pool`.
+def logq_correction(pool_size: int, hard_count: int, item_count: int) -> float:
+    """The log-odds that undo the oversampling of an item among the retrieved ones.
 
     With them the judge learns one quantity, right for random slates and for the whole catalogue.
     """
-    boost = hard_count / max(len(pool), 1) * item_count / RANDOM_NEGATIVES
-    return np.where(np.isin(rows, pool), -np.log1p(boost), 0.0)
+    return -float(np.log1p(hard_count / max(pool_size, 1) * item_count / RANDOM_NEGATIVES))

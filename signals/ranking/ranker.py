@@ -1,92 +1,119 @@
 """The local judge's model: a linear score, plus monotone trees where there is data for them."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numba import njit
 
+from r3rec.data.errors import StoreError
 from r3rec.data.result import Verdict
-from r3rec.signals.numeric.arrays import Floats, Ints
-from r3rec.signals.ranking.signal_table import REASONS, SIGNALS
+from r3rec.signals.items.affinity import RECENT_HALF_LIFE
+from r3rec.signals.numeric.arrays import Floats, Ints, kernel
+from r3rec.signals.ranking.signal_table import SIGNAL_ROWS, SIGNALS
 
 CHANCE = 0.05
 STRONG = 0.5
 FIXED_BIAS = -6.5
-REASON_OF_SIGNAL = np.array([REASONS.index(signal.reason) for signal in SIGNALS.values()])
+MOST_LEAVES = 16
+_STRIP = 256
+"""So many candidates' signals stay in the processor's cache for all trees."""
+_FIRST_BIT = np.array([(n & -n).bit_length() - 1 for n in range(256)], np.int8)
 
 
 def verdict_of(score: float) -> Verdict:
     return "No" if score < CHANCE else "Partial" if score < STRONG else "Strong"
 
 
-@dataclass(frozen=True)
-class Forest:
-    """Trees as flat arrays of nodes. A node's value is the mean prediction below it."""
+class Forest(NamedTuple):
+    """Trees laid out for QuickScorer (Lucchese et al. 2015): each split that a candidate exceeds
+    rules out the leaves on its left, and the leftmost leaf that remains is the candidate's."""
 
-    roots: Ints
     signals: Ints
-    """The signal that a node splits on, or -1 at a leaf."""
+    """Trees × splits, as places among the ranker's signals."""
     thresholds: Floats
-    first_children: Ints
-    """The second child follows the first."""
-    values: Floats
+    remaining: Ints
+    """A bit for each leaf."""
+    credits: Floats
+    """Trees × leaves × signals. Each step down a tree is credited to the signal it split on."""
 
     @classmethod
-    def of(cls, trees: list[dict[str, Any]]) -> Self:
+    def of(cls, trees: list[dict[str, Any]], signal_count: int) -> "Forest":
         """From the trees of LightGBM's `dump_model`."""
-        nodes = [tree["tree_structure"] for tree in trees]
-        children = []
-        for node in nodes:  # grows as it goes: a breadth-first walk
-            children.append(len(nodes))
-            nodes += [node[side] for side in ("left_child", "right_child") if side in node]
-        return cls(
-            roots=np.arange(len(trees), dtype=np.int32),
-            signals=np.array([node.get("split_feature", -1) for node in nodes], np.int32),
-            thresholds=np.array([node.get("threshold", 0) for node in nodes], float),
-            first_children=np.array(children, np.int32),
-            values=np.array([n.get("leaf_value", n.get("internal_value")) for n in nodes], float),
+        shape = len(trees), max((tree["num_leaves"] for tree in trees), default=1) - 1
+        forest = cls(
+            np.zeros(shape, np.int64),
+            np.full(shape, np.inf, np.float32),
+            np.zeros(shape, np.int32),
+            np.zeros((len(trees), MOST_LEAVES, signal_count), np.float32),
         )
+        for number, tree in enumerate(trees):
+            splits = iter(range(shape[1]))
+            forest._lay_out(number, tree["tree_structure"], splits, 0, np.zeros(signal_count))
+        return forest
 
-    def contributions(self, signals: Floats) -> Floats:
-        """Each step down a tree moves the prediction. The signal it split on gets the credit."""
-        return _walk(
-            self.roots, self.signals, self.thresholds, self.first_children, self.values, signals
-        )
+    def _lay_out(
+        self, tree: int, node: dict[str, Any], splits: Iterator[int], leaf: int, credit: Floats
+    ) -> int:
+        """Returns the number of the next leaf after this node's."""
+        if "split_feature" not in node:
+            self.credits[tree, leaf] = credit
+            return leaf + 1
+        bounds = [leaf]
+        for child in (node["left_child"], node["right_child"]):
+            moved = credit.copy()
+            value = child.get("leaf_value", child.get("internal_value"))
+            moved[node["split_feature"]] += value - node["internal_value"]
+            bounds.append(self._lay_out(tree, child, splits, bounds[-1], moved))
+        at, rounded = (tree, next(splits)), np.float32(node["threshold"])
+        is_above = float(rounded) > node["threshold"]
+        self.thresholds[at] = np.nextafter(rounded, -np.inf) if is_above else rounded
+        self.signals[at] = node["split_feature"]
+        self.remaining[at] = ~((1 << bounds[1]) - (1 << bounds[0]))
+        return bounds[-1]
 
 
-@njit(cache=True, nogil=True)
-def _walk(
-    roots: Ints,
-    splits: Ints,
-    thresholds: Floats,
-    first_children: Ints,
-    values: Floats,
-    signals: Floats,
-) -> Floats:
-    """All rows go down a tree together, so that no step waits for the one before it."""
-    credit = np.zeros(signals.shape)
-    rows, nodes = np.empty(len(signals), np.uint32), np.empty(len(signals), np.uint32)
-    for root in roots:
-        walking = len(signals) if splits[root] >= 0 else 0
-        for row in range(walking):
-            rows[row], nodes[row] = row, root
-        while walking:
-            kept = 0
-            for place in range(walking):
-                row, node = rows[place], nodes[place]
-                signal = np.uint32(splits[node])
-                child = np.uint32(first_children[node] + (signals[row, signal] > thresholds[node]))
-                credit[row, signal] += values[child] - values[node]
-                rows[kept], nodes[kept] = row, child
-                kept += splits[child] >= 0
-            walking = kept
-    return credit
+@kernel
+def _sums(forest: Forest, rows: Ints, signals: Floats, linear: Floats, leaves: Floats) -> Floats:
+    """Groups × candidates, from `linear` (signals × groups) and `leaves` (trees × leaves × groups).
+
+    `rows` says where each of the ranker's signals lies in `signals`.
+    """
+    sums = np.zeros((linear.shape[1], signals.shape[1]), np.float32)
+    strip, left = np.empty((len(rows), _STRIP), np.float32), np.empty(_STRIP, np.int32)
+    for first in range(0, signals.shape[1], _STRIP):
+        width = min(_STRIP, signals.shape[1] - first)
+        for signal, row in enumerate(rows):
+            for j in range(width):
+                strip[signal, j] = signals[row, first + j]
+            for group in range(len(sums)):
+                if weight := linear[signal, group]:
+                    for j in range(width):
+                        sums[group, first + j] += weight * strip[signal, j]
+        for tree in range(len(leaves)):
+            for j in range(width):
+                left[j] = -1
+            for split in range(forest.signals.shape[1]):
+                signal, threshold = forest.signals[tree, split], forest.thresholds[tree, split]
+                remaining = forest.remaining[tree, split]
+                for j in range(width):
+                    left[j] &= remaining if strip[signal, j] > threshold else np.int32(-1)
+            for j in range(width):
+                low = left[j] & 255
+                left[j] = _FIRST_BIT[low] if low else 8 + _FIRST_BIT[left[j] >> 8 & 255]
+            for group in range(len(sums)):
+                for j in range(width):
+                    sums[group, first + j] += leaves[tree, np.uint32(left[j]), group]
+    return sums
 
 
 @dataclass(frozen=True)
 class Ranker:
+    """It names its signals, so the table of signals may grow or be put in another order."""
+
+    signals: list[str]
+    signal_reasons: list[str]
     weights: Floats
     forest: Forest
     typical: Floats
@@ -95,21 +122,48 @@ class Ranker:
     bias: float
     examples: int
     """How many held-out events it learned from. With none, the weights are the fixed ones."""
+    recent_half_life: float = RECENT_HALF_LIFE
 
     @classmethod
-    def fixed(cls, names: tuple[str, ...] = tuple(SIGNALS)) -> Self:
-        weights = np.array([signal.weight * (name in names) for name, signal in SIGNALS.items()])
-        return cls(weights, Forest.of([]), np.zeros(len(REASONS)), 1.0, FIXED_BIAS, 0)
+    def fixed(cls, names: Sequence[str] = tuple(SIGNALS)) -> Self:
+        reasons = [SIGNALS[name].reason for name in names]
+        weights = np.array([SIGNALS[name].weight for name in names])
+        typical, forest = np.zeros(len(set(reasons))), Forest.of([], len(names))
+        return cls(list(names), reasons, weights, forest, typical, 1.0, FIXED_BIAS, 0)
 
     @cached_property
-    def _reason_matrix(self) -> Floats:
-        return np.eye(len(REASONS))[REASON_OF_SIGNAL]
+    def reasons(self) -> list[str]:
+        return list(dict.fromkeys(self.signal_reasons))
+
+    def scores(self, signals: Floats) -> Floats:
+        """The chance that an item is the next positive one, were it among 19 random ones.
+
+        `signals` is SIGNALS × candidates.
+        """
+        raw = _sums(self.forest, self._rows, signals, *self._in_all)[0].astype(float)
+        return 1 / (1 + np.exp(-self.scale * (raw - self.typical.sum()) - self.bias))
 
     def contributions(self, signals: Floats) -> Floats:
-        """Candidates × REASONS, in log-odds against an average item. They add up to the score."""
-        by_signal = signals * self.weights + self.forest.contributions(signals)
-        return self.scale * (np.einsum("cs,sr->cr", by_signal, self._reason_matrix) - self.typical)
+        """Candidates × reasons, in log-odds against an average item. They add up to the score."""
+        raw = _sums(self.forest, self._rows, signals, *self._by_reason)
+        return self.scale * (raw.T - self.typical)
 
-    def scores(self, contributions: Floats) -> Floats:
-        """The chance that an item is the next positive one, were it among 19 random ones."""
-        return 1 / (1 + np.exp(-contributions.sum(axis=1) - self.bias))
+    @cached_property
+    def _rows(self) -> Ints:
+        if unknown := [name for name in self.signals if name not in SIGNAL_ROWS]:
+            raise StoreError(
+                f"The index's judge weighs the signal {unknown[0]!r}, which this r3rec lacks. "
+                "`r3rec refit` trains it again."
+            )
+        return np.array([SIGNAL_ROWS[name] for name in self.signals])
+
+    @cached_property
+    def _by_reason(self) -> tuple[Floats, Floats]:
+        groups = np.equal.outer(self.signal_reasons, self.reasons).astype(np.float32)
+        leaves = np.einsum("tls,sr->tlr", self.forest.credits, groups)
+        return (self.weights[:, None] * groups).astype(np.float32), np.ascontiguousarray(leaves)
+
+    @cached_property
+    def _in_all(self) -> tuple[Floats, Floats]:
+        linear, leaves = self._by_reason
+        return linear.sum(axis=-1, keepdims=True), leaves.sum(axis=-1, keepdims=True)

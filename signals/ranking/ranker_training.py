@@ -8,7 +8,7 @@ from scipy import optimize, special
 
 from r3rec.signals.numeric.arrays import Floats, Mask
 from r3rec.signals.ranking.ranker import FIXED_BIAS, Forest, Ranker
-from r3rec.signals.ranking.signal_table import SIGNALS
+from r3rec.signals.ranking.signal_table import SIGNAL_ROWS, SIGNALS
 
 MIN_EXAMPLES = 60
 MIN_EXAMPLES_FOR_TREES = 1000
@@ -49,14 +49,14 @@ def fit_ranker(rows: TrainingRows, names: tuple[str, ...], seed: int) -> Ranker:
     examples = int(rows.is_target.sum())
     if examples < MIN_EXAMPLES or rows.is_check.all():
         return fixed
-    signals = rows.signals * np.array([name in names for name in SIGNALS], np.float32)
+    signals = rows.signals[:, [SIGNAL_ROWS[name] for name in names]]
     train = ~rows.is_check
     weights, bias = _logistic(
         signals[train], rows.is_target[train], rows.offsets[train], fixed.weights, FIXED_BIAS
     )
     forest = fixed.forest
     if examples >= MIN_EXAMPLES_FOR_TREES:
-        forest = _boost(signals, rows, signals @ weights + bias + rows.offsets, seed)
+        forest = _boost(signals, names, rows, signals @ weights + bias + rows.offsets, seed)
     raw = replace(fixed, weights=weights, forest=forest, examples=examples)
     return _calibrate(raw, rows, bias)
 
@@ -103,7 +103,9 @@ class _SlateSoftmax:
         return powers / np.bincount(self._slates, powers)[self._slates]
 
 
-def _boost(signals: Floats, rows: TrainingRows, start: Floats, seed: int) -> Forest:
+def _boost(
+    signals: Floats, names: tuple[str, ...], rows: TrainingRows, start: Floats, seed: int
+) -> Forest:
     train, check = (
         lightgbm.Dataset(signals[part], rows.is_target[part], init_score=start[part])
         for part in (~rows.is_check, rows.is_check)
@@ -111,7 +113,7 @@ def _boost(signals: Floats, rows: TrainingRows, start: Floats, seed: int) -> For
     learning, checking = (
         _SlateSoftmax(rows.is_target[part]) for part in (~rows.is_check, rows.is_check)
     )
-    directions = [int(np.sign(signal.weight)) for signal in SIGNALS.values()]
+    directions = [int(np.sign(SIGNALS[name].weight)) for name in names]
     booster = lightgbm.train(
         {**TREES, "objective": learning.slopes, "monotone_constraints": directions, "seed": seed},
         train,
@@ -120,14 +122,14 @@ def _boost(signals: Floats, rows: TrainingRows, start: Floats, seed: int) -> For
         feval=checking.loss,
         callbacks=[lightgbm.early_stopping(20, verbose=False)],
     )
-    return Forest.of(booster.dump_model()["tree_info"])
+    return Forest.of(booster.dump_model()["tree_info"], len(names))
 
 
 def _calibrate(raw: Ranker, rows: TrainingRows, bias: float) -> Ranker:
     """Platt scaling on the random slates that the fit did not see."""
     slates = rows.is_check & rows.is_random
     is_target = rows.is_target[slates]
-    contributions = raw.contributions(rows.signals[slates].astype(float))
+    contributions = raw.contributions(rows.signals[slates].T.copy())
     typical = contributions[~is_target].mean(axis=0)
     totals = (contributions - typical).sum(axis=1, keepdims=True)
     (scale,), bias = _logistic(

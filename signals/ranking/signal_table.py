@@ -50,4 +50,5 @@ SIGNALS = {
     "history_length": Signal("history", 0.0),
     "history_support": Signal("history", 0.0),
 }
-REASONS = tuple(dict.fromkeys(signal.reason for signal in SIGNALS.values()))
+SIGNAL_ROWS = {name: row for row, name in enumerate(SIGNALS)}
+"""Where each lies in a matrix of evidence."""

@@ -1,4 +1,4 @@
-"""The trained next-item network, as a request uses it."""
+"""The trained transformer, as requests use it."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,9 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from r3rec.signals.numeric.arrays import Columns, Floats, Ints, dots
+from r3rec.signals.numeric.arrays import Columns, Floats, Ints, Ragged, dots, unit
+from r3rec.signals.items.projections import bag_sums
 
 WINDOW = 32
+BATCH_TOKENS = 512
+"""So many stay in the processor's cache."""
 
 
 @dataclass(frozen=True)
@@ -20,9 +23,10 @@ class SequenceModel:
     reference: Floats
     """Vectors of a fixed sample of items, against which logits are normalised."""
     reference_log_weights: Floats
+    window: int = WINDOW
 
     @cached_property
-    def _session(self) -> Any:
+    def session(self) -> Any:
         import onnxruntime
 
         onnxruntime.disable_telemetry_events()
@@ -32,17 +36,25 @@ class SequenceModel:
             self.transformer.tobytes(), options, ["CPUExecutionProvider"]
         )
 
-    def query(self, history: Floats) -> Floats:
-        """From the history's item vectors, oldest first, to the next item's."""
-        return self._session.run(None, {"vectors": history[None, -WINDOW:]})[0][0, -1]
+    def queries(self, vectors: Floats, histories: Ragged) -> Floats:
+        """From each history's item vectors, oldest first, to the next item's. Zero if it is empty."""
+        ends = histories.starts[1:]
+        lengths = np.minimum(ends - histories.starts[:-1], self.window)
+        queries = np.zeros((len(ends), vectors.shape[1]), np.float32)
+        for length in set(lengths.tolist()) - {0}:
+            alike, step = np.flatnonzero(lengths == length), max(BATCH_TOKENS // length, 1)
+            for users in (alike[start : start + step] for start in range(0, len(alike), step)):
+                rows = histories.values[ends[users, None] + np.arange(-length, 0)]
+                queries[users] = self.session.run(None, {"vectors": vectors[rows]})[0]
+        return queries
 
-    def log_lift(self, query: Floats, items: Floats) -> Floats:
-        """How much likelier than an average item each is to come next, as a logarithm."""
-        logits = dots(self.reference, query[None])[:, 0] + self.reference_log_weights
-        peak = logits.max()
-        return dots(items, query[None])[:, 0] - (peak + np.log(np.exp(logits - peak).sum()))
+    def average_logits(self, queries: Floats) -> Floats:
+        """An item's logit, less this, is the log of how much likelier it is than an average one."""
+        logits = dots(self.reference, queries).T.copy() + self.reference_log_weights
+        peaks = logits.max(axis=1)
+        return peaks + np.log(np.exp(logits - peaks[:, None]).sum(axis=1))
 
     def new_item_vectors(self, items: Columns) -> Floats:
-        from r3rec.signals.sequence.transformer import content_vectors
-
-        return content_vectors(self.content_tower, items, self.known_terms)
+        """The content tower's, for items that no training event mentions."""
+        words = bag_sums(items, self.known_terms, self.content_tower["terms.weight"])
+        return unit(dots(items["text"], self.content_tower["text.weight"]) + words)

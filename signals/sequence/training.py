@@ -54,9 +54,10 @@ class Network(nn.Module):
 
     def item_vectors(self, rows: Tensor, content: Sequence[Tensor]) -> Tensor:
         ids, dropout = self.ids(rows), self.regularisation.content_dropout
+        own = [part.index_select(0, rows) for part in content]
         if self.training:  # so that the text alone must also do, as it will for a new item
-            ids = ids * (torch.rand(len(rows), 1, device=rows.device) > dropout)
-        own = (part.index_select(0, rows) for part in content)
+            is_kept = torch.rand(len(rows), 1, device=rows.device) > dropout
+            ids = ids * (is_kept | ~own[0].any(dim=1, keepdim=True))
         return functional.normalize(ids + self.content(*own))
 
 
@@ -74,6 +75,9 @@ class NetworkTrainer:
             DENSE if event_count >= DENSE_EVENTS_PER_ITEM * self._item_count else SPARSE
         )
         self._network = Network(self._item_count, text_width, len(known_terms), regularisation)
+        with torch.no_grad():  # an item without text has only its id to start from
+            is_bare = torch.from_numpy(~items["text"].any(axis=1))
+            self._network.ids.weight[is_bare] = torch.randn(int(is_bare.sum()), WIDTH) / WIDTH**0.5
         self._network.to(self._device)
         self._optimiser = Optimiser(self._network)
         self._average = cast(Network, self._optimiser.average)
@@ -152,7 +156,7 @@ class NetworkTrainer:
         return sum(losses) / max(len(losses), 1)
 
     def _loss(self, network: Network, batch: Ints, random: np.random.Generator) -> Tensor:
-        """Softmax over the batch's own items and some random ones, corrected for that sampling."""
+        """Softmax over the batch's own items and some random ones, with the logQ correction."""
         real = batch != NO_ITEM
         rows = np.union1d(batch[real], random.choice(self._met, RANDOM_NEGATIVES))
         expected = real.sum() * self._shares[rows] + RANDOM_NEGATIVES / len(self._met)

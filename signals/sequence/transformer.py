@@ -1,6 +1,6 @@
-"""The next-item network: an item tower, and a causal transformer over its vectors.
+"""A SASRec-style model: an item tower, and a causal transformer over its vectors.
 
-Only training and new items import this module. Requests run the transformer through ONNX.
+Only training imports this module. Requests run the transformer through ONNX.
 """
 
 import io
@@ -11,8 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from r3rec.signals.items.terms import locate
-from r3rec.signals.numeric.arrays import Columns, Floats, Ints
+from r3rec.signals.numeric.arrays import Columns, Ints, locate
 from r3rec.signals.sequence.model import WINDOW
 
 WIDTH = 128
@@ -55,15 +54,6 @@ def content_inputs(items: Columns, known_terms: Ints) -> tuple[Tensor, Tensor, T
     )
 
 
-def content_vectors(weights: Columns, items: Columns, known_terms: Ints) -> Floats:
-    """Network vectors for items that no training event mentions."""
-    with torch.device("meta"):
-        tower = ContentTower(items["text"].shape[1], len(known_terms))
-    tower.load_state_dict({name: torch.tensor(w) for name, w in weights.items()}, assign=True)
-    with torch.no_grad():
-        return functional.normalize(tower(*content_inputs(items, known_terms))).numpy()
-
-
 class Block(nn.Module):
     def __init__(self, dropout: float) -> None:
         super().__init__()
@@ -74,12 +64,16 @@ class Block(nn.Module):
             nn.LayerNorm(WIDTH), nn.Linear(WIDTH, 2 * WIDTH), nn.ReLU(), nn.Linear(2 * WIDTH, WIDTH)
         )
 
-    def forward(self, x: Tensor) -> Tensor:
+    def forward(self, x: Tensor, last_only: bool = False) -> Tensor:
         heads = self.attend(x).reshape(x.shape[0], -1, 3, HEADS, WIDTH // HEADS)
         query, key, value = heads.permute(2, 0, 3, 1, 4).unbind()
+        if last_only:
+            x, query = x[:, -1:], query[:, :, -1:]
         # Written out, since torch's fused kernel takes three times as long on short sequences.
         scores = query @ key.transpose(2, 3) / math.sqrt(WIDTH // HEADS)
-        attended = (scores + scores.new_full(scores.shape[2:], -1e4).triu(1)).softmax(-1) @ value
+        if not last_only:
+            scores = scores + scores.new_full(scores.shape[2:], -1e4).triu(1)
+        attended = scores.softmax(-1) @ value
         x = x + self.drop(self.mix(attended.transpose(1, 2).flatten(2)))
         return x + self.drop(self.feed(x))
 
@@ -94,9 +88,10 @@ class SessionTower(nn.Module):
         self.blocks = nn.Sequential(*(Block(dropout) for _ in range(LAYERS)))
         self.log_scale = nn.Parameter(torch.tensor(math.log(12.0)))
 
-    def forward(self, vectors: Tensor) -> Tensor:
-        x = vectors * math.sqrt(WIDTH) / 2 + self.positions[: vectors.shape[1]]
-        x = self.blocks(self.drop(x))
+    def forward(self, vectors: Tensor, last_only: bool = False) -> Tensor:
+        x = self.drop(vectors * math.sqrt(WIDTH) / 2 + self.positions[: vectors.shape[1]])
+        for block in self.blocks:
+            x = block(x, last_only and block is self.blocks[-1])
         return functional.normalize(x, dim=-1) * self.log_scale.exp()
 
     def to_onnx(self) -> bytes:
@@ -104,14 +99,23 @@ class SessionTower(nn.Module):
         with warnings.catch_warnings(action="ignore"):
             # The tracing exporter takes a tenth of a second; the newer one takes several seconds.
             torch.onnx.export(
-                self.cpu().eval(),
-                (torch.zeros(1, 3, WIDTH),),
+                _LastQuery(self).cpu().eval(),
+                (torch.zeros(2, 3, WIDTH),),
                 model,  # type: ignore[arg-type]
                 input_names=["vectors"],
-                dynamic_axes={"vectors": {1: "length"}},
+                dynamic_axes={"vectors": {0: "histories", 1: "length"}},
                 dynamo=False,
             )
         return model.getvalue()
+
+
+class _LastQuery(nn.Module):
+    def __init__(self, tower: SessionTower) -> None:
+        super().__init__()
+        self.tower = tower
+
+    def forward(self, vectors: Tensor) -> Tensor:
+        return self.tower(vectors, last_only=True)[:, 0]
 
 
 class SequenceDropout(nn.Dropout):

@@ -1,199 +1,249 @@
-"""The truth of an index, in SQLite: its events and items, and what cannot be derived from them."""
+"""The truth of an index, in SQLite. It outlives the generations, and names the current one."""
 
-import json
-from collections.abc import Iterable, Sequence
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from r3rec.data.feedback import FeedbackRule
-from r3rec.data.request import Item
-from r3rec.stores.disk import serialization
-from r3rec.stores.disk.frozen import FrozenRecord
+import numpy as np
+from pydantic_core import from_json, to_json
+
+from r3rec.data.text import person_id
+from r3rec.stores.disk.manifest import Cursor, Head, Manifest
 from r3rec.stores.disk.sqlite import Connection
-from r3rec.stores.disk.tombstones import EventRow, Tombstones, erasure_key
-from r3rec.stores.items.item_table import ItemTable
-from r3rec.stores.snapshot import Changes
+from r3rec.stores.disk.truth import StoredItem, Truth, text_of
+
+if TYPE_CHECKING:
+    import polars as pl
 
 SCHEMA = """
+CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE events (
-    user_id TEXT NOT NULL, item_id TEXT NOT NULL, timestamp REAL, polarity INTEGER NOT NULL,
-    key INTEGER NOT NULL, change INTEGER NOT NULL DEFAULT 0, place INTEGER PRIMARY KEY);
+    place INTEGER PRIMARY KEY AUTOINCREMENT, user_id TEXT NOT NULL, item_id TEXT NOT NULL,
+    timestamp REAL, event TEXT, rating REAL, rating_low REAL, rating_high REAL, quantity REAL,
+    order_id TEXT, session_id TEXT, key INTEGER, person TEXT);
 CREATE TABLE items (
-    item_id TEXT NOT NULL UNIQUE, item TEXT NOT NULL, removed INTEGER NOT NULL DEFAULT 0,
-    change INTEGER NOT NULL DEFAULT 0, profile BLOB, place INTEGER PRIMARY KEY);
+    place INTEGER PRIMARY KEY, item_id TEXT NOT NULL UNIQUE, text TEXT NOT NULL,
+    is_listed INTEGER NOT NULL, named_by TEXT, attributes TEXT NOT NULL, removal INTEGER NOT NULL,
+    change INTEGER NOT NULL, text_change INTEGER NOT NULL);
 CREATE TABLE erased (key INTEGER PRIMARY KEY);
-CREATE TABLE rule (rule TEXT NOT NULL);
-CREATE TABLE frozen (record TEXT NOT NULL);
+CREATE TABLE forgotten (first_place INTEGER PRIMARY KEY, change INTEGER NOT NULL);
 CREATE TABLE calibrations (key TEXT PRIMARY KEY, blend TEXT NOT NULL);
+CREATE TABLE described (change INTEGER NOT NULL, checksum INTEGER NOT NULL, items BLOB NOT NULL);
 """
-INDEXES = """
+PERSON = "coalesce(person, user_id)"
+"""`person` is set only where it differs from the id as it was given."""
+INDEXES = f"""
 CREATE INDEX event_keys ON events (key);
-CREATE INDEX added_events ON events (change) WHERE change > 0;
+CREATE INDEX event_people ON events ({PERSON});
 CREATE INDEX changed_items ON items (change);
 """
-EVENT_COLUMNS = "user_id, item_id, timestamp, polarity, key"
+EVENT_COLUMNS = (
+    *("user_id", "item_id", "timestamp", "event", "rating", "rating_low", "rating_high"),
+    *("quantity", "order_id", "session_id", "key"),
+)
+_INSERT_EVENT = (
+    f"INSERT INTO events ({', '.join(EVENT_COLUMNS)}, person)"
+    f" SELECT {', '.join(f'?{n}' for n in range(1, len(EVENT_COLUMNS) + 2))}"
+)
+_FEEDBACK = "place, user_id, item_id, timestamp, quantity, rating, event, rating_low, rating_high"
+_AMONG = "IN (SELECT value FROM json_each(?))"
+FeedbackRow = tuple[Any, ...]
+"""An event's place, user, item, time and quantity, and then what decides its kind."""
 
 
-class Database:
-    def __init__(self, path: Path, mode: str = "rw") -> None:
-        self._db = Connection(path, mode)
-        self.transaction, self.check = self._db.transaction, self._db.check
+def as_json(value: object) -> str:
+    return to_json(value).decode()
 
-    def close(self) -> None:
-        self._db.close()
 
+class Database(Connection):
     @classmethod
-    def create(
-        cls,
-        path: Path,
-        events: Iterable[EventRow],
-        items: Iterable[Item],
-        rule: FeedbackRule,
-        tombstones: Tombstones,
-        frozen: Sequence[FrozenRecord],
-    ) -> None:
-        with closing(cls(path, "rwc")) as new:
+    def create(cls, path: Path, truth: Truth, head: Head, manifest: Manifest) -> None:
+        with cls(path, "rwc") as new:
             # Nothing reads the file before it is whole, and publishing it syncs it.
-            new._db.run_script(f"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; {SCHEMA}")
+            new.run_script(f"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; {SCHEMA}")
             with new.transaction():
-                insert = new._db.run_for_each
-                insert(f"INSERT INTO events ({EVENT_COLUMNS}) VALUES (?, ?, ?, ?, ?)", events)
-                insert(
-                    "INSERT INTO items (item_id, item, removed) VALUES (?, ?, ?)",
-                    (
-                        (i["item_id"], json.dumps(i), i["item_id"] in tombstones.removed)
-                        for i in items
-                    ),
-                )
-                # An id stays removed even while the catalogue lacks it.
-                insert(
-                    "INSERT OR IGNORE INTO items (item_id, item, removed) VALUES (?, ?, 1)",
-                    ((id, json.dumps(_bare_item(id))) for id in sorted(tombstones.removed)),
-                )
-                insert("INSERT INTO rule VALUES (?)", [(rule.model_dump_json(),)])
-                new.put_erased(tombstones.erased)
-                insert("INSERT INTO frozen VALUES (?)", zip(map(json.dumps, frozen)))
-                for key, blend in tombstones.calibrations.items():
+                new.run_for_each(_INSERT_EVENT, _event_rows(truth.events, "person"))
+                new.put_items(truth.items, 0, 0)
+                new.put_erased(truth.erased)
+                for key, blend in truth.calibrations.items():
                     new.put_calibration(key, blend)
-            new._db.run_script(INDEXES)
+                for name, fact in (
+                    ("head", head),
+                    ("manifest", manifest),
+                    ("layouts", truth.layouts),
+                ):
+                    new.put_fact(name, fact)
+            new.run_script(f"{INDEXES} PRAGMA journal_mode = WAL;")
 
-    def version(self) -> int:
-        """Differs from the last call's once another connection has written."""
-        return self._db.run("PRAGMA data_version")[0][0]
+    def head(self) -> Head:
+        with self.decoding():
+            return Head.model_validate(self._fact("head"))
 
-    def last_change(self) -> int:
-        return self._db.run(
-            "SELECT max((SELECT coalesce(max(change), 0) FROM events WHERE change > 0),"
-            " (SELECT coalesce(max(change), 0) FROM items))"
-        )[0][0]
+    def manifest(self) -> Manifest:
+        with self.decoding():
+            return Manifest.model_validate(self._fact("manifest"))
 
-    def changes_since(self, number: int) -> Changes:
-        with self.transaction():
-            events = self._db.run(
-                "SELECT user_id, item_id, polarity, timestamp FROM events"
-                " WHERE change > 0 AND change > ? ORDER BY change, place",
-                number,
-            )
-            items = self._db.run(
-                "SELECT item_id, removed, profile FROM items"
-                " WHERE change > ? AND (change > 0 OR removed) ORDER BY place",
-                number,
-            )
-            return Changes(
-                self.last_change(),
-                self.rule(),
-                [(event[0], event[1:]) for event in events],
-                [
-                    serialization.from_bytes(ItemTable, profile)
-                    for _, _, profile in items
-                    if profile
-                ],
-                {item_id: bool(removed) for item_id, removed, _ in items},
-            )
+    def layouts(self) -> dict[str, Any]:
+        return self._fact("layouts")
 
-    def events(self, since: int = -1) -> list[EventRow]:
-        query = f"SELECT {EVENT_COLUMNS} FROM events WHERE change > ? ORDER BY place"
-        return self._db.run(query, since)
+    def truth(self) -> Truth:
+        """Without what only its own database needs."""
+        import polars as pl
 
-    def items(self, since: int = -1) -> list[Item]:
-        rows = self._db.run("SELECT item FROM items WHERE change > ? ORDER BY place", since)
-        return [json.loads(item) for (item,) in rows]
+        from r3rec.data.dataset import EVENT_SCHEMA
 
-    def item(self, item_id: str) -> Item | None:
-        found = self._db.run("SELECT item FROM items WHERE item_id = ?", item_id)
-        return json.loads(found[0][0]) if found else None
+        schema = {"place": pl.Int64, **{name: EVENT_SCHEMA[name] for name in EVENT_COLUMNS}}
+        chunks = self.chunks(100_000, f"SELECT {', '.join(schema)} FROM events ORDER BY place")
+        with self.decoding():
+            frames = [pl.DataFrame(rows, schema, orient="row") for rows in chunks]  # type: ignore[arg-type]
+        events = pl.concat([pl.DataFrame(schema=schema), *frames])  # type: ignore[arg-type]
+        places = np.array(events["place"].to_numpy())
+        return Truth(events.drop("place"), places, self._items("1"), self.head().rule)
 
-    def rule(self) -> FeedbackRule:
-        return FeedbackRule.model_validate_json(self._db.run("SELECT rule FROM rule")[0][0])
-
-    def removed(self) -> frozenset[str]:
-        return frozenset(id for (id,) in self._db.run("SELECT item_id FROM items WHERE removed"))
-
-    def tombstones(self) -> Tombstones:
-        return Tombstones(
-            self.removed(),
-            frozenset(key for (key,) in self._db.run("SELECT key FROM erased")),
-            self.calibrations(),
+    def events_after(self, place: int, size: int) -> Iterator[list[FeedbackRow]]:
+        return self.chunks(
+            size, f"SELECT {_FEEDBACK} FROM events WHERE place > ? ORDER BY 1", place
         )
+
+    def events_of(self, user_id: str, after: int = 0) -> list[FeedbackRow]:
+        query = f"SELECT {_FEEDBACK} FROM events WHERE {PERSON} = ? AND place > ? ORDER BY 1"
+        return self.run(query, person_id(user_id), after)
+
+    def items(self, item_ids: Iterable[str]) -> list[StoredItem]:
+        return self._items(f"item_id {_AMONG}", as_json(list(item_ids)))
+
+    def items_rewritten_after(self, change: int) -> list[StoredItem]:
+        return self._items("change > ?1 AND text_change > ?1", change)
+
+    def offers_after(self, change: int) -> list[tuple[str, str, int]]:
+        """Each changed item's id, attributes and removal."""
+        return self.run("SELECT item_id, attributes, removal FROM items WHERE change > ?", change)
+
+    def items_at_stake(self, people: Sequence[str]) -> tuple[list[StoredItem], set[str]]:
+        """The items that these people have events on, and the ids of those that nobody else has."""
+        theirs = f"SELECT item_id FROM events WHERE {PERSON} {_AMONG}"
+        items = self._items(f"item_id IN ({theirs})", as_json(people))
+        unlisted = {item["item_id"] for item in items if not item["is_listed"]}
+        others = (
+            f"SELECT DISTINCT item_id FROM events WHERE item_id {_AMONG} AND {PERSON} NOT {_AMONG}"
+        )
+        shared = self.run(others, as_json(list(unlisted)), as_json(people)) if unlisted else []
+        return items, unlisted.difference(item_id for (item_id,) in shared)
+
+    def described_after(self, change: int) -> list[tuple[int, bytes]]:
+        return self.run("SELECT checksum, items FROM described WHERE change > ?", change)
+
+    def forgotten_after(self, change: int) -> list[int]:
+        rows = self.run("SELECT first_place FROM forgotten WHERE change > ?", change)
+        return [place for (place,) in rows]
+
+    def erased(self) -> frozenset[int]:
+        return frozenset(key for (key,) in self.run("SELECT key FROM erased"))
+
+    def has_erased(self) -> bool:
+        return bool(self.run("SELECT 1 FROM erased LIMIT 1"))
+
+    def which_erased(self, keys: list[int]) -> set[int]:
+        return {
+            key for (key,) in self.run(f"SELECT key FROM erased WHERE key {_AMONG}", as_json(keys))
+        }
+
+    def decided_items(self) -> list[StoredItem]:
+        """Those that were removed, restored or tagged."""
+        return self._items("""removal OR instr(text, '"tags":["')""")
 
     def calibrations(self) -> dict[str, dict[str, float]]:
-        return {key: json.loads(blend) for key, blend in self._db.run("SELECT * FROM calibrations")}
+        with self.decoding():
+            return {key: from_json(blend) for key, blend in self.run("SELECT * FROM calibrations")}
 
-    def frozen(self) -> list[FrozenRecord]:
-        return [FrozenRecord(*json.loads(row)) for (row,) in self._db.run("SELECT * FROM frozen")]
-
-    def totals(self) -> dict[str, int]:
+    def totals(self, fit: Cursor) -> dict[str, int]:
         queries = {
             "events": "count(*) FROM events",
-            "users": "count(DISTINCT user_id) FROM events",
-            "items": "count(*) FROM items WHERE NOT removed",
-            "removed_items": "count(*) FROM items WHERE removed",
-            "events_since_fit": "count(*) FROM events WHERE change > 0",
-            "items_since_fit": "count(*) FROM items WHERE profile IS NOT NULL",
-            "frozen_slates": "count(*) FROM frozen",
+            "users": f"count(DISTINCT {PERSON}) FROM events",
+            "items": "count(*) FROM items WHERE removal <= 0",
+            "removed_items": "count(*) FROM items WHERE removal > 0",
+            "events_since_fit": f"count(*) FROM events WHERE place > {fit.place:d}",
+            "items_since_fit": f"count(*) FROM items WHERE text_change > {fit.change:d}",
         }
-        with self.transaction():
-            return {name: self._db.run(f"SELECT {query}")[0][0] for name, query in queries.items()}
+        return {name: self.value(f"SELECT {query}") for name, query in queries.items()}
 
-    def put_events(self, events: Iterable[EventRow], change: int) -> int:
-        """Store those that are neither held already nor erased, and count them."""
-        return self._db.run_for_each(
-            f"INSERT INTO events ({EVENT_COLUMNS}, change) SELECT ?, ?, ?, ?, ?, {change:d}"
-            " WHERE NOT EXISTS (SELECT 1 FROM events WHERE key = ?)"
-            " AND NOT EXISTS (SELECT 1 FROM erased WHERE key = ?)",
-            ((*event, event[-1], erasure_key(event)) for event in events),
-        )
+    def put_fact(self, name: str, value: object) -> None:
+        self.run("REPLACE INTO facts VALUES (?, ?)", name, as_json(value))
 
-    def put_items(self, items: Sequence[Item], profiles: Sequence[ItemTable], change: int) -> None:
-        """A removed item stays removed."""
-        self._db.run_for_each(
-            "INSERT INTO items (item_id, item, profile, change) VALUES (?, ?, ?, ?)"
-            " ON CONFLICT (item_id) DO UPDATE"
-            " SET item = excluded.item, profile = excluded.profile, change = excluded.change",
+    def advance(self, **changes: Any) -> None:
+        """Ends a write that readers must follow. Its rows bear `next_change`."""
+        place = self.value("SELECT coalesce(max(seq), 0) FROM sqlite_sequence")
+        cursor = Cursor(self.next_change(), place)
+        self.put_fact("head", self.head().model_copy(update={**changes, "cursor": cursor}))
+
+    def next_change(self) -> int:
+        return self.head().cursor.change + 1
+
+    def put_events(self, events: "pl.DataFrame") -> int:
+        """Store those that it does not hold yet, and count them.
+
+        An event is also held if it was stored without its order, session and quantity.
+        """
+        key, bare_key = len(EVENT_COLUMNS), len(EVENT_COLUMNS) + 2
+        is_new = f" WHERE NOT EXISTS (SELECT 1 FROM events WHERE key IN (?{key}, ?{bare_key}))"
+        return self.run_for_each(_INSERT_EVENT + is_new, _event_rows(events, "person", "bare_key"))
+
+    def delete_events_of(self, person: str) -> None:
+        first = f"SELECT min(place), ? FROM events WHERE {PERSON} = ?"
+        self.run(f"REPLACE INTO forgotten {first}", self.next_change(), person)
+        self.run(f"DELETE FROM events WHERE {PERSON} = ?", person)
+
+    def put_items(self, items: Iterable[StoredItem], change: int, text_change: int) -> None:
+        """`text_change` is 0 where the text is as it was."""
+        self.run_for_each(
+            "INSERT INTO items VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (item_id) DO UPDATE"
+            " SET (text, is_listed, named_by, attributes, removal, change) = (?2, ?3, ?4, ?5, ?6, ?7),"
+            " text_change = max(text_change, ?8)",
             (
-                (item["item_id"], json.dumps(item), serialization.to_bytes(profile), change)
-                for item, profile in zip(items, profiles, strict=True)
+                (
+                    *(item["item_id"], as_json(text_of(item)), item["is_listed"], item["named_by"]),
+                    *(as_json(item["attributes"]), item["removal"], change, text_change),
+                )
+                for item in items
             ),
         )
 
-    def renew_events(self, item_ids: Iterable[str], change: int) -> None:
-        """Hand readers these items' events from before the generation, as if added now."""
-        query = "UPDATE events SET change = ? WHERE item_id = ? AND change = 0"
-        self._db.run_for_each(query, ((change, item_id) for item_id in item_ids))
+    def delete_items(self, item_ids: Iterable[str]) -> None:
+        self.run_for_each("DELETE FROM items WHERE item_id = ?", zip(item_ids))
 
-    def set_removed(self, item_ids: Iterable[str], removed: bool, change: int) -> None:
-        query = "UPDATE items SET removed = ?, change = ? WHERE item_id = ?"
-        self._db.run_for_each(query, ((removed, change, item_id) for item_id in item_ids))
+    def put_described(self, change: int, checksum: int, items: bytes) -> None:
+        self.run("INSERT INTO described VALUES (?, ?, ?)", change, checksum, items)
+
+    def delete_described(self, up_to: int) -> None:
+        self.run("DELETE FROM described WHERE change <= ?", up_to)
 
     def put_erased(self, keys: Iterable[int]) -> None:
-        self._db.run_for_each("INSERT OR IGNORE INTO erased VALUES (?)", zip(keys))
-
-    def put_rule(self, rule: FeedbackRule) -> None:
-        self._db.run("UPDATE rule SET rule = ? WHERE rule != ?", *[rule.model_dump_json()] * 2)
+        self.run_for_each("INSERT OR IGNORE INTO erased VALUES (?)", zip(keys))
 
     def put_calibration(self, key: str, blend: dict[str, float]) -> None:
-        self._db.run("REPLACE INTO calibrations VALUES (?, ?)", key, json.dumps(blend))
+        self.run("REPLACE INTO calibrations VALUES (?, ?)", key, as_json(blend))
+
+    def _fact(self, name: str) -> Any:
+        with self.decoding():
+            return from_json(self.value("SELECT value FROM facts WHERE name = ?", name))
+
+    def _items(self, condition: str, *values: object) -> list[StoredItem]:
+        columns = "item_id, text, is_listed, named_by, attributes, removal"
+        rows = self.run(f"SELECT {columns} FROM items WHERE {condition} ORDER BY +place", *values)
+        with self.decoding():
+            return [
+                from_json(text)
+                | {"item_id": item_id, "is_listed": bool(is_listed), "named_by": named_by}
+                | {"attributes": from_json(attributes), "removal": removal}
+                for item_id, text, is_listed, named_by, attributes, removal in rows
+            ]
 
 
-def _bare_item(item_id: str) -> Item:
-    return {"item_id": item_id, "title": item_id, "categories": [], "description": ""}
+def _event_rows(events: "pl.DataFrame", *further: str) -> Iterator[tuple[Any, ...]]:
+    import polars as pl
+
+    spelled = {id: person for id in events["user_id"].unique() if (person := person_id(id)) != id}
+    person = pl.lit(None, pl.String)
+    if spelled:
+        person = pl.col("user_id").replace_strict(spelled, default=None)
+    return events.with_columns(person=person).select(*EVENT_COLUMNS, *further).iter_rows()

@@ -1,5 +1,6 @@
-"""The index folder: writers that take turns, and generations that appear whole or not at all."""
+"""The index folder: its format, writers that take turns, and generations that are whole or unused."""
 
+import json
 import os
 import re
 import secrets
@@ -9,32 +10,93 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from r3rec.data.errors import StoreError
-from r3rec.stores.disk import manifest as manifests
-from r3rec.stores.disk.manifest import Manifest
+from r3rec.stores.disk.manifest import GENERATION, stamp_of
 
+FORMAT = 2
+MANIFEST = "manifest.json"
+"""Every format says its number here."""
+DATABASE = "truth.sqlite"
+MARKER = "last-write"
 LOCK = "r3rec.lock"
 REWRITE_LOCK = "rewrite.lock"
-DRAFT = "manifest.draft"
-"""Lies in a generation until it is published."""
 WAIT_SECONDS = 30
+
+
+def format_of(folder: Path) -> int:
+    try:
+        number = int(json.loads((folder / MANIFEST).read_bytes())["format"])
+    except (FileNotFoundError, NotADirectoryError):
+        raise StoreError(f"There is no index at {folder}. Make one with `r3rec build`.") from None
+    except OSError as error:
+        raise StoreError(f"Cannot read {folder / MANIFEST}: {error.strerror}.") from error
+    except (ValueError, KeyError, TypeError) as error:
+        raise StoreError(
+            f"{folder / MANIFEST} is damaged, or is not an index's. Restore the index from a "
+            "backup, or build it again with --replace."
+        ) from error
+    if number > FORMAT:
+        raise StoreError(
+            f"The index {folder} has format {number}, and this r3rec reads format {FORMAT}. "
+            "Upgrade r3rec to open it."
+        )
+    return number
+
+
+def put_in_place(folder: Path, database: Path) -> None:
+    """Make the folder an index of this format. The last rename is what does it."""
+    for leftover in folder.glob(f"{DATABASE}-*"):
+        leftover.unlink()
+    sync(database)
+    database.replace(folder / DATABASE)
+    sync(folder)
+    state_format(folder, database.parent)
+
+
+def state_format(folder: Path, scratch: Path) -> None:
+    (scratch / MANIFEST).write_text(json.dumps({"format": FORMAT}))
+    sync(scratch / MANIFEST)
+    (scratch / MANIFEST).replace(folder / MANIFEST)
+    sync(folder)
+
+
+def mark_write(folder: Path) -> None:
+    """Tell readers to look at the database, and what it looked like when this writer left it."""
+    content = f"{stamp_of(folder / DATABASE)} {secrets.token_hex(8)}".ljust(80)
+    descriptor = os.open(folder / MARKER, os.O_WRONLY | os.O_CREAT, 0o666)
+    try:  # in place, so that it works on a full disk
+        os.write(descriptor, content.encode())
+    finally:
+        os.close(descriptor)
+
+
+def last_write(marker: str) -> bytes:
+    """Each request calls this."""
+    try:
+        descriptor = os.open(marker, os.O_RDONLY)
+    except OSError:
+        return b""
+    try:
+        return os.read(descriptor, 80)
+    finally:
+        os.close(descriptor)
+
+
+def is_as_written(folder: Path) -> bool:
+    return last_write(str(folder / MARKER)).startswith(f"{stamp_of(folder / DATABASE)} ".encode())
 
 
 @contextmanager
 def writing(folder: Path) -> Iterator[None]:
-    """The right to change the current generation's events and items, or to publish another."""
+    """The right to change the database."""
     with _locked(folder, LOCK, WAIT_SECONDS, "writing to"):
-        _sweep_outdated(folder)
-        if len(generations(folder)) > 1:  # a draft, which goes unless its writer is alive
-            with suppress(StoreError), _locked(folder, REWRITE_LOCK, 0, "rewriting"):
-                _sweep_drafts(folder)
         yield
 
 
 @contextmanager
-def rewriting(folder: Path) -> Iterator[None]:
-    """The right to draft a generation. Take it before `writing`."""
-    with _locked(folder, REWRITE_LOCK, WAIT_SECONDS, "running a build, a refit or a forget on"):
-        _sweep_drafts(folder)
+def rewriting(folder: Path, seconds: float | None = None) -> Iterator[None]:
+    """The right to draft a generation, and to delete one. Take it before `writing`."""
+    wait = WAIT_SECONDS if seconds is None else seconds
+    with _locked(folder, REWRITE_LOCK, wait, "running a build, a refit or a forget on"):
         yield
 
 
@@ -43,7 +105,7 @@ def _locked(folder: Path, name: str, seconds: float, activity: str) -> Iterator[
     from filelock import FileLock, Timeout
 
     try:
-        with FileLock(folder / name, timeout=seconds):
+        with FileLock(folder / name).acquire(seconds, poll_interval=0.005):
             yield
     except Timeout:
         raise StoreError(f"Another process is {activity} {folder}. Try again later.") from None
@@ -72,71 +134,52 @@ def claiming(folder: Path, replace: bool) -> Iterator[None]:
 def check_target(folder: Path, replace: bool) -> None:
     if not folder.exists():
         return
-    held = generations(folder)
-    if folder.is_file() or (not held and {p.name for p in folder.iterdir()} - {LOCK, REWRITE_LOCK}):
+    has_data = (folder / DATABASE).exists() or bool(older_databases(folder))
+    names = {path.name for path in folder.iterdir()} if folder.is_dir() else {""}
+    if not (has_data or generations(folder)) and names - {LOCK, REWRITE_LOCK}:
         raise StoreError(f"{folder} exists and is not an index. Name a new or empty folder.")
-    if not replace and not all((generation / DRAFT).exists() for generation in held):
+    if not replace and (has_data or MANIFEST in names):
         raise StoreError(
             f"{folder} is already an index, and may hold added events. Pass --replace to "
             "overwrite it, or use `r3rec add` or `r3rec refit`."
         )
 
 
+def older_databases(folder: Path) -> list[Path]:
+    """Format 1 kept one in each published generation."""
+    published = (path for path in generations(folder) if not (path / "manifest.draft").exists())
+    return [path / DATABASE for path in published if (path / DATABASE).exists()]
+
+
 @contextmanager
 def drafting(folder: Path) -> Iterator[Path]:
-    """A new generation's folder. Unless it is published, it is deleted."""
+    """A new generation's folder, which is deleted if writing it fails."""
     generation = folder / f"generation-{secrets.token_hex(8)}"
+    generation.mkdir()
     try:
-        generation.mkdir()
-        (generation / DRAFT).touch()
         yield generation
-    finally:
-        if (generation / DRAFT).exists():
-            shutil.rmtree(generation, ignore_errors=True)
+    except BaseException:
+        shutil.rmtree(generation, ignore_errors=True)
+        raise
 
 
-def seal(folder: Path, manifest: Manifest) -> None:
-    """Put a finished draft safely on the disk."""
-    generation = folder / manifest.generation
-    (generation / DRAFT).write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
-    for path in [*generation.rglob("*"), generation, folder]:
-        _sync(path)
-
-
-def publish(folder: Path, generation: str) -> None:
-    """One rename makes a sealed draft current. Then the older generations go."""
-    (folder / generation / DRAFT).replace(folder / manifests.NAME)
-    _sync(folder)
-    _sweep_outdated(folder)
-
-
-def _sweep_outdated(folder: Path) -> None:
-    # Without a sound manifest, any published generation may be the only copy of the events.
-    with suppress(StoreError):
-        if (current := folder / Manifest.read(folder).generation).is_dir():
-            for generation in generations(folder):
-                with suppress(FileNotFoundError):  # a draft that its writer is deleting
-                    if generation != current and not _is_draft(generation):
-                        shutil.rmtree(generation)
-
-
-def _sweep_drafts(folder: Path) -> None:
+def sweep(folder: Path, current: str) -> None:
+    """Delete all other generations. Only one who is `rewriting` may."""
     for generation in generations(folder):
-        with suppress(FileNotFoundError):  # an outdated one that a writer is deleting
-            if _is_draft(generation):
-                shutil.rmtree(generation)
-
-
-def _is_draft(generation: Path) -> bool:
-    return not any(generation.iterdir()) or (generation / DRAFT).exists()
+        if generation.name != current:
+            # Once it has another name, a reader's Chroma can make no new file inside it.
+            doomed = generation.rename(folder / f"generation-{secrets.token_hex(8)}")
+            shutil.rmtree(doomed, ignore_errors=True)
+            if doomed.exists():
+                shutil.rmtree(doomed)
 
 
 def generations(folder: Path) -> list[Path]:
     entries = folder.iterdir() if folder.is_dir() else ()
-    return [path for path in entries if re.fullmatch(manifests.GENERATION, path.name)]
+    return [path for path in entries if re.fullmatch(GENERATION, path.name)]
 
 
-def _sync(path: Path) -> None:
+def sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)

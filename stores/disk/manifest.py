@@ -1,70 +1,81 @@
-"""The one file of an index that is ever replaced. It names the current generation."""
+"""What the database says of the index as a whole, and of its current generation."""
 
 import hashlib
-import json
 from pathlib import Path
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 import xxhash
 from pydantic import BaseModel, Field
 
 from r3rec.data.errors import StoreError
+from r3rec.data.feedback import FeedbackRule
 from r3rec.data.settings import Settings
+from r3rec.stores.items.encoder import EncoderIdentity
 
-FORMAT = 1
-NAME = "manifest.json"
 GENERATION = r"generation-[0-9a-f]{16}"
 
 
+class Cursor(NamedTuple):
+    """A point in the life of an index."""
+
+    change: int = 0
+    """Each write that readers must follow has the next number."""
+    place: int = 0
+    """Of the last event."""
+
+
+class Head(BaseModel):
+    generation: str = Field(pattern=f"^{GENERATION}$")
+    cursor: Cursor
+    rule: FeedbackRule
+    lineage: str
+    """It changes where a reader must not go on with its snapshot, not even for a moment."""
+    holds_deleted_bytes: bool = False
+
+
 class Fit(BaseModel):
-    """When the models were trained, and what had arrived since when this generation was written."""
+    """When the models were trained, and on how much."""
 
     time: str
-    events_since: int = 0
-    items_since: int = 0
+    cursor: Cursor
+
+
+class FileRecord(BaseModel):
+    checksum: str
+    stamp: str
+
+    @classmethod
+    def of(cls, path: Path) -> Self:
+        with path.open("rb") as file:
+            checksum = hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()
+        return cls(checksum=checksum, stamp=stamp_of(path))
 
 
 class Manifest(BaseModel):
-    format: int = FORMAT
     generation: str = Field(pattern=f"^{GENERATION}$")
+    cursor: Cursor
+    """Of what it was derived from."""
+    fit: Fit
     settings: Settings
+    encoder: EncoderIdentity
     memory: Literal["embedded", "server"]
     collection: str
-    fit: Fit
-    checksums: dict[str, str]
+    frozen_slates: int
+    files: dict[str, FileRecord]
 
-    @classmethod
-    def read(cls, folder: Path) -> Self:
-        try:
-            content = json.loads((folder / NAME).read_bytes())
-            if content["format"] > FORMAT:
-                raise StoreError(
-                    f"The index {folder} has format {content['format']}, and this r3rec reads "
-                    f"format {FORMAT}. Upgrade r3rec to open it."
-                )
-            return cls.model_validate(content)
-        except (FileNotFoundError, NotADirectoryError):
-            raise StoreError(
-                f"There is no index at {folder}. Make one with `r3rec build`."
-            ) from None
-        except OSError as error:
-            raise StoreError(f"Cannot read {folder / NAME}: {error.strerror}.") from error
-        except (ValueError, KeyError, TypeError) as error:
-            raise StoreError(
-                f"{folder / NAME} is damaged, or is not an index's. Restore the index from a "
-                "backup, or build it again with --replace."
-            ) from error
-
-    def verify(self, folder: Path) -> None:
-        for name, expected in self.checksums.items():
+    def verify(self, folder: Path, thoroughly: bool = False) -> None:
+        """Unless `thoroughly`, a file with the size and time that it was written with is trusted."""
+        for name, record in self.files.items():
             path = folder / self.generation / name
-            if not path.is_file() or checksum(path) != expected:
+            if path.is_file() and not thoroughly and stamp_of(path) == record.stamp:
+                continue
+            if not path.is_file() or FileRecord.of(path).checksum != record.checksum:
                 raise StoreError(
                     f"{path} is damaged or missing. `r3rec refit --index {folder}` writes it "
                     "again from the stored events."
                 )
 
 
-def checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, xxhash.xxh3_64).hexdigest()
+def stamp_of(path: Path) -> str:
+    status = path.stat()
+    return f"{status.st_size}@{status.st_mtime_ns}"

@@ -1,4 +1,4 @@
-"""Dataclasses as plain arrays and JSON, so that opening an index never runs code from it."""
+"""Records as plain arrays and JSON, so that opening an index never runs code from it."""
 
 import dataclasses
 import json
@@ -24,9 +24,12 @@ def save(part: Any, folder: Path) -> None:
 
 
 def load(kind: type[Part], folder: Path) -> Part:
-    """Arrays are mapped, not read: opening is quick, and processes share the memory."""
+    """Arrays are mapped, not read: opening is quick, and processes share the memory.
+
+    They are marked as writable, since each loop would be compiled anew for read-only ones.
+    """
     fields = json.loads((folder / "fields.json").read_bytes())
-    return _rebuild(kind, fields, lambda name: np.asarray(np.load(folder / f"{name}.npy", "r")))
+    return _rebuild(kind, fields, lambda name: np.asarray(np.load(folder / f"{name}.npy", "c")))
 
 
 def to_bytes(part: Any) -> bytes:
@@ -44,8 +47,8 @@ def _flatten(value: Any, name: str, arrays: Columns) -> Any:
     if isinstance(value, np.ndarray):
         arrays[name] = np.ascontiguousarray(value)
         return {"array": name}
-    if dataclasses.is_dataclass(value):
-        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if fields := _field_types(type(value)):
+        value = {field: getattr(value, field) for field in fields}
     if isinstance(value, dict):
         inner = {k: _flatten(v, f"{name}.{k}".lstrip("."), arrays) for k, v in value.items()}
         return {"fields": inner}
@@ -64,4 +67,5 @@ def _rebuild(kind: Any, stored: Any, array: Callable[[str], Any]) -> Any:
 
 @cache
 def _field_types(kind: Any) -> dict[str, Any]:
-    return get_type_hints(kind) if dataclasses.is_dataclass(kind) else {}
+    is_record = dataclasses.is_dataclass(kind) or hasattr(kind, "_fields")
+    return get_type_hints(kind) if is_record else {}

@@ -1,168 +1,244 @@
 """The catalogue that requests see: a generation's items, with later changes laid over them."""
 
-import copy
 import math
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from r3rec.data.errors import InputError
 from r3rec.data.text import id_spellings
-from r3rec.signals.numeric.arrays import Columns, Floats, Ints, Mask, dots
-from r3rec.signals.numeric.ivf import IVFIndex
-from r3rec.stores.items.encoder import Encoder
-from r3rec.stores.items.item_table import ItemTable, positions
+from r3rec.signals.numeric.arrays import NONE, Columns, Floats, Ints, Mask, dots, locate, padded
+from r3rec.signals.numeric.quantised import Quantised
+from r3rec.stores.items.item_table import (
+    PHRASE_COLUMNS,
+    SEPARATOR,
+    ItemTable,
+    Phrases,
+    joined_columns,
+    positions,
+)
+from r3rec.stores.items.offers import Offers
+from r3rec.stores.texts import text_hashes
 
 SAMPLED_ITEMS = 400
 
 
+class ItemWords(NamedTuple):
+    item_id: str
+    title: str
+    """Or the id, for an item that has none."""
+    categories: list[str]
+    keyphrases: list[str]
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """What a generation's items say of their phrases."""
+
+    idf: Floats
+    spellings: dict[str, str]
+    """Of each category that the catalogue names, by its phrase."""
+
+    @classmethod
+    def of(cls, table: ItemTable) -> Self:
+        held = np.sort(np.hstack([table.columns[name] for name in PHRASE_COLUMNS]), axis=1)
+        once = held[(held != NONE) & (np.diff(held, axis=1, prepend=NONE) != 0)]
+        holders = np.maximum(np.bincount(once, minlength=len(table.phrases.hashes)), 1)
+        return cls(np.log((len(table.ids) + 1) / holders), _spellings(table))
+
+
+@dataclass(frozen=True)
+class Later:
+    """The items that are new or changed since the generation. New rows come after its own."""
+
+    ids: dict[str, int] = field(default_factory=dict)
+    """The new items' rows."""
+    places: Ints = field(default_factory=lambda: np.zeros(0, np.int32))
+    """For each row, where `columns` and `texts` hold it, or NONE."""
+    columns: Columns = field(default_factory=dict)
+    texts: list[tuple[str, str, str]] = field(default_factory=list)
+    spellings: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Catalogue:
-    """Never changed in place. A new item's row comes after the generation's rows."""
+    """Never changed in place."""
 
-    def __init__(self, table: ItemTable, encoder: Encoder) -> None:
-        self.table = table
-        self.encoder = encoder
-        self.ids, self.titles = table.ids, table.titles
-        self.rows = positions(table.ids)
-        self.removed: frozenset[str] = frozenset()
-        self._categories, self._keyphrases = table.categories, table.keyphrases
-        self._phrase_rows = positions(table.phrases)
-        self._idf = dict(zip(table.phrases, table.phrase_idf.tolist(), strict=True))
-        self._later_items: dict[int, Columns] = {}
-        self._later_phrases: dict[str, Floats] = {}
+    table: ItemTable
+    vocabulary: Vocabulary
+    offers: Offers
+    fitted_rows: dict[str, int]
+    later: Later
+    later_phrases: Phrases
+    _words: dict[int, ItemWords] = field(default_factory=dict, init=False)
 
-    def changed(self, items: Iterable[ItemTable], removed: frozenset[str]) -> "Catalogue":
-        """With these one-row tables added or put in place of their older selves."""
-        new = copy.copy(self)
-        for name in ("available", "demand", "_category_rows", "_later_columns"):
-            vars(new).pop(name, None)
-        new.removed = removed
-        new.rows, new._later_items = dict(self.rows), dict(self._later_items)
-        new._later_phrases = dict(self._later_phrases)
-        words = self.ids, self.titles, self._categories, self._keyphrases
-        lists: list[list[Any]] = [list(old) for old in words]
-        new.ids, new.titles, new._categories, new._keyphrases = lists
-        for item in items:
-            row = new.rows.setdefault(item.ids[0], len(new.ids))
-            own: list[list[Any]] = [item.ids, item.titles, item.categories, item.keyphrases]
-            for values, value in zip(lists, own, strict=True):
-                values[row : row + 1] = value
-            new._later_items[row] = item.columns
-            new._later_phrases.update(zip(item.phrases, item.phrase_vectors, strict=True))
-        return new
+    @classmethod
+    def of(cls, table: ItemTable, vocabulary: Vocabulary, offers: Offers) -> Self:
+        no_phrases = table.phrases.select(np.zeros(0, np.int64))
+        return cls(table, vocabulary, offers, positions(table.ids), Later(), no_phrases)
 
-    def find(self, typed: str) -> str | None:
-        """The stored id that a typed one stands for. It may be a removed item's."""
-        if typed in self.rows:
-            return typed
-        return next(
-            (id for id in id_spellings(typed) if id in self.rows or id in self.removed), None
-        )
+    def __len__(self) -> int:
+        return len(self.fitted_rows) + len(self.later.ids)
 
-    def title(self, item_id: str) -> str:
-        return self.titles[self._row(item_id)]
+    @cached_property
+    def ids(self) -> list[str]:
+        return [*self.fitted_rows, *self.later.ids]
 
-    def categories(self, item_id: str) -> list[str]:
-        return self._categories[self._row(item_id)]
+    @cached_property
+    def available(self) -> Mask:
+        return self.offers.offered & ~self.offers.removed
 
-    def keyphrases(self, item_id: str) -> list[str]:
-        return self._keyphrases[self._row(item_id)]
+    def row(self, item_id: str) -> int | None:
+        row = self.fitted_rows.get(item_id)
+        return self.later.ids.get(item_id) if row is None else row
 
-    def idf(self, phrase: str) -> float:
-        return self._idf.get(phrase) or math.log(len(self.table.ids) + 1)
+    def find(self, typed: str) -> int | None:
+        """The row of the item that a typed id stands for. It may be a removed one."""
+        if (row := self.row(typed)) is not None:
+            return row
+        return next((row for row in map(self.row, id_spellings(typed)) if row is not None), None)
 
-    def embed(self, phrases: Sequence[str]) -> Floats:
-        """Stored vectors. Only a phrase that the index has never seen wakes the encoder."""
-        known = self._phrase_rows
-        rows = [known[p] if p in known else known.get(p.lower(), -1) for p in phrases]
-        if -1 not in rows:
-            return self.table.phrase_vectors.take(rows, axis=0)
-        return np.array([self._vector(phrase.lower()) for phrase in phrases])
+    def rows(self, item_ids: Iterable[str]) -> Ints:
+        item_ids = list(item_ids)
+        if None in (rows := list(map(self.row, item_ids))):
+            raise InputError(f"The catalogue has no item {item_ids[rows.index(None)]!r}.")
+        return np.array(rows, np.int64)
 
-    def take(self, item_ids: Sequence[str], names: Iterable[str] | None = None) -> Columns:
-        """The items' columns, and as `row` their place in the counts: -1 for a newer item."""
-        rows = np.array([self._row(item_id) for item_id in item_ids], np.int64)
-        stored = self.table.columns
-        block = {name: stored[name].take(rows, 0, mode="clip") for name in names or stored}
-        if self._later_items:
-            for place, row in enumerate(rows.tolist()):
-                if later := self._later_items.get(row):
-                    for name, values in block.items():
-                        values[place] = later[name][0]
-        block["row"] = np.where(rows < len(self.table.ids), rows, -1)
-        return block
+    def words(self, row: int) -> ItemWords:
+        """Shared between callers, so copy a list before it leaves."""
+        if (words := self._words.get(row)) is None:
+            table, later = self.table, self.later
+            if (place := later.places[row] if later.texts else NONE) == NONE:
+                texts = table.ids[row], table.titles[row], table.categories[row]
+                columns, place = table.columns, row
+            else:
+                texts, columns = later.texts[place], later.columns
+            keyphrases, inferred = (self.phrases(columns[name][place]) for name in PHRASE_COLUMNS)
+            categories = texts[2].split(SEPARATOR) if texts[2] else inferred
+            words = ItemWords(texts[0], texts[1] or texts[0], categories, keyphrases)
+            self._words[row] = words
+        return words
 
-    def nearness(self, column: str, cells: IVFIndex, query: Floats, allowed: Mask) -> Floats:
-        """The query's dot product with each row that a search reads."""
-        scores = self.padded(cells.search(query, allowed))
-        if self._later_items:
-            scores[list(self._later_items)] = dots(self._later_columns[column], query[None])[:, 0]
-        return scores
+    def columns_for(self, rows: Ints, names: Iterable[str] | None = None) -> tuple[Columns, Ints]:
+        """Columns that hold these items, and their places there. Nothing is copied if it can be
+        helped."""
+        stored, later = self.table.columns, self.later
+        if not later.texts or not (later.places[rows] != NONE).any():
+            return stored, rows
+        distinct, places = np.unique(rows, return_inverse=True)
+        is_later, names = later.places[distinct] != NONE, list(names or stored)
+        parts = (stored, distinct[~is_later]), (later.columns, later.places[distinct[is_later]])
+        columns = joined_columns([{name: own[name][at] for name in names} for own, at in parts])
+        return columns, np.argsort(np.argsort(is_later, kind="stable"))[places]
 
-    def padded(self, scores: Floats) -> Floats:
-        """Scores of the generation's rows, with a zero for each newer item."""
-        newer = len(self.ids) - len(scores)
-        return np.concatenate([scores, np.zeros(newer, scores.dtype)]) if newer else scores
+    def take(self, rows: Ints, name: str) -> Ints:
+        columns, places = self.columns_for(rows, [name])
+        return columns[name][places]
+
+    def phrases(self, rows: Ints) -> list[str]:
+        fitted, later = self.table.phrases.texts, self.later_phrases.texts
+        count = len(fitted)
+        return [fitted[r] if r < count else later[r - count] for r in rows.tolist() if r != NONE]
+
+    def spelled(self, phrase: str) -> str:
+        """A category as the catalogue writes it."""
+        return self.vocabulary.spellings.get(phrase) or self.later.spellings.get(phrase, phrase)
+
+    def is_inferred(self, category: str) -> bool:
+        phrase = category.lower()
+        return phrase not in self.vocabulary.spellings and phrase not in self.later.spellings
+
+    def phrase_rows(self, phrases: Iterable[str]) -> Ints:
+        """NONE for a phrase that the catalogue lacks."""
+        return self._phrase_rows(text_hashes(map(str.lower, phrases)))
+
+    def idf(self, rows: Ints) -> Floats:
+        known, rarest = self.vocabulary.idf, math.log(len(self.fitted_rows) + 1)
+        if not len(known):
+            return np.full(len(rows), rarest)
+        return np.where(rows < len(known), known.take(rows, mode="clip"), rarest)
+
+    def embed(self, rows: Ints) -> tuple[Quantised, Ints]:
+        """Vectors that hold these phrases', and their places there."""
+        fitted, count = self.table.phrases.vectors, len(self.table.phrases.hashes)
+        if not len(self.later_phrases.hashes) or rows.max(initial=NONE) < count:
+            return fitted, rows.astype(np.int64, copy=False)
+        distinct = np.unique(rows[rows != NONE])
+        older, newer = distinct[distinct < count], distinct[distinct >= count] - count
+        both = Quantised.joined([fitted.select(older), self.later_phrases.vectors.select(newer)])
+        return both, locate(distinct, rows)
+
+    def in_category(self, category: str) -> Ints:
+        """The rows in a category, whatever its letter case."""
+        if (wanted := self.phrase_rows([category.strip()])[0]) == NONE:
+            return np.zeros(0, np.int64)
+        members, categories = self._by_category
+        return members[slice(*categories.searchsorted([wanted, wanted + 1]))]
 
     def is_telling(self, category: str) -> bool:
         """Whether it is worth naming: most items are outside it."""
-        return 2 * len(self.in_category(category)) <= len(self.ids)
+        return category.lower() not in self._broad_categories
 
     @cached_property
-    def usual_audience(self) -> tuple[float, float]:
-        """How many people chose the median item, and an item at the top fifth's edge."""
-        median, high = np.quantile(self.table.columns["people"], [0.5, 0.8])
-        return float(median), float(high)
+    def _broad_categories(self) -> set[str]:
+        categories, sizes = np.unique(self._by_category[1], return_counts=True)
+        return set(self.phrases(categories[2 * sizes > len(self)]))
 
     @cached_property
     def rare_similarity(self) -> float:
         """The text cosine that one pair of items in 200 reaches."""
         vectors = self.table.columns["text"]
         sample = vectors[np.random.default_rng(0).permutation(len(vectors))[:SAMPLED_ITEMS]]
-        return float(np.quantile(dots(sample[::2], sample[1::2]), 0.995)) if len(sample) > 1 else 1
+        if len(sample) < 2:
+            return 1.0
+        return float(np.quantile(dots(sample[::2].copy(), sample[1::2].copy()), 0.995))
+
+    def with_phrases(self, phrases: Phrases) -> Self:
+        new = phrases.select(np.flatnonzero(self._phrase_rows(phrases.hashes) == NONE))
+        return replace(self, later_phrases=Phrases.joined([self.later_phrases, new]))
+
+    def with_items(self, items: ItemTable) -> Self:
+        """With these added, or put in place of their older selves."""
+        new, old = self.with_phrases(items.phrases), self.later
+        items = items.with_phrases(items.phrases, new._phrase_rows(items.phrases.hashes))
+        unknown = [item_id for item_id in items.ids if self.row(item_id) is None]
+        ids = old.ids | {item_id: row for row, item_id in enumerate(unknown, len(self))}
+        rows = [self.fitted_rows[id] if id in self.fitted_rows else ids[id] for id in items.ids]
+        places = padded(old.places, len(self) + len(unknown), NONE).copy()
+        places[rows] = len(old.texts) + np.arange(len(rows))
+        later = Later(
+            ids,
+            places,
+            joined_columns([old.columns, items.columns]) if old.texts else items.columns,
+            [*old.texts, *zip(items.ids, items.titles, items.categories, strict=True)],
+            _spellings(items) | old.spellings,
+        )
+        return replace(new, later=later, offers=self.offers.grown(len(places)))
+
+    def _phrase_rows(self, hashes: Ints) -> Ints:
+        rows = locate(self.table.phrases.hashes, hashes)
+        if len(self.later_phrases.hashes):
+            known, later_rows = self._later_hashes
+            rows = np.where(rows == NONE, later_rows[locate(known, hashes)], rows)
+        return rows
 
     @cached_property
-    def demand(self) -> Floats:
-        """How much each item is chosen, of late above all."""
-        return self.padded(self.table.columns["trend"] + 0.05 * self.table.columns["people"])
+    def _later_hashes(self) -> tuple[Ints, Ints]:
+        order = np.argsort(self.later_phrases.hashes)
+        rows = np.append(order + len(self.table.phrases.hashes), NONE)
+        return self.later_phrases.hashes[order], rows
 
     @cached_property
-    def available(self) -> Mask:
-        mask = np.ones(len(self.ids), bool)
-        mask[self.rows_of(self.removed)] = False
-        return mask
+    def _by_category(self) -> tuple[Ints, Ints]:
+        categories = self.take(np.arange(len(self)), "category_rows")
+        members, slots = np.nonzero(categories != NONE)
+        order = np.argsort(categories[members, slots])
+        return members[order], categories[members, slots][order].astype(np.int64)
 
-    def rows_of(self, item_ids: Iterable[str | None]) -> Ints:
-        return np.array([self.rows[id] for id in item_ids if id in self.rows], np.int64)
 
-    def in_category(self, category: str) -> Ints:
-        """The rows in a category, whatever its letter case."""
-        return self._category_rows.get(category.strip().casefold(), np.zeros(0, np.int64))
-
-    def _row(self, item_id: str) -> int:
-        try:
-            return self.rows[item_id]
-        except KeyError:
-            raise InputError(f"The catalogue has no item {item_id!r}.") from None
-
-    def _vector(self, phrase: str) -> Floats:
-        if phrase in self._phrase_rows:
-            return self.table.phrase_vectors[self._phrase_rows[phrase]]
-        stored = self._later_phrases.get(phrase)
-        return self.encoder.encode_one(phrase) if stored is None else stored
-
-    @cached_property
-    def _category_rows(self) -> dict[str, Ints]:
-        members = defaultdict(list)
-        for row, categories in enumerate(self._categories):
-            for category in categories:
-                members[category.casefold()].append(row)
-        return {category: np.array(rows) for category, rows in members.items()}
-
-    @cached_property
-    def _later_columns(self) -> Columns:
-        items = self._later_items.values()
-        return {name: np.concatenate([item[name] for item in items]) for name in self.table.columns}
+def _spellings(table: ItemTable) -> dict[str, str]:
+    lists = filter(None, dict.fromkeys(table.categories))
+    return {name.lower(): name for own in lists for name in own.split(SEPARATOR)}

@@ -1,60 +1,53 @@
 """The sparse view of the user memory: rank-bm25's statistics, laid out to be searched quickly."""
 
 import math
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Self
+from itertools import pairwise
+from typing import NamedTuple, Self
 
 import numpy as np
-from rank_bm25 import BM25Plus
 
-from r3rec.signals.numeric.arrays import Floats
+from r3rec.signals.numeric.arrays import NONE, Floats, Ints, Ragged, locate
 from r3rec.signals.numeric.sparse import SparseRows
-from r3rec.stores.items.item_table import positions
+
+
+class Postings(NamedTuple):
+    terms: Ints
+    """In ascending order."""
+    scores: SparseRows
+    """Terms × users: what a term of the query adds to each one's score."""
 
 
 @dataclass(frozen=True)
-class BM25Index:
-    terms: list[str]
+class BM25Statistics:
+    """Those of a generation's users, so that users who change later score on the same scale."""
+
+    terms: Ints
     idf: Floats
-    postings: SparseRows
-    """Terms × documents: what a query term adds to each document's score."""
+    """The last is for any other term."""
     average_length: float
+    k1: float
+    b: float
 
     @classmethod
-    def of(cls, documents: Sequence[list[str]], beside: "BM25Index | None" = None) -> Self:
-        """With `beside`, that index's statistics are used, so that both score on one scale."""
-        if not any(documents):
-            nothing = SparseRows.from_entries([], [], [], (0, len(documents)))
-            return cls([], np.zeros(0), nothing, 0.0)
+    def of(cls, documents: Ragged) -> Self:
+        from rank_bm25 import BM25Plus
+
+        bounds = pairwise(documents.starts.tolist())
+        corpus = (documents.values[first:past].tolist() for first, past in bounds)
         # BM25Plus with no delta is plain BM25, without BM25Okapi's negative IDF.
-        statistics = BM25Plus(documents, delta=0)
-        terms, idf = list(statistics.idf), np.array(list(statistics.idf.values()))
-        average = statistics.avgdl
-        if beside and beside.terms:
-            idf, average = np.array([beside.idf_of(term) for term in terms]), beside.average_length
-        term_rows = positions(terms)
-        bags = statistics.doc_freqs
-        rows = np.array([term_rows[term] for bag in bags for term in bag])
-        columns = np.repeat(np.arange(len(bags)), [len(bag) for bag in bags])
-        counts = np.array([count for bag in bags for count in bag.values()])
-        lengths = np.array(statistics.doc_len)[columns] / average
-        damping = statistics.k1 * (1 - statistics.b + statistics.b * lengths)
-        scores = idf[rows] * counts * (statistics.k1 + 1) / (counts + damping)
-        postings = SparseRows.from_entries(rows, columns, scores, (len(terms), len(bags)))
-        return cls(terms, idf, postings, average)
+        model = BM25Plus(corpus if len(documents.values) else [[NONE]], delta=0)
+        terms = sorted(model.idf)
+        idf = np.array([*map(model.idf.get, terms), math.log(model.corpus_size + 1)])
+        return cls(np.array(terms, np.int64), idf, model.avgdl, model.k1, model.b)
 
-    @cached_property
-    def _rows(self) -> dict[str, int]:
-        return positions(self.terms)
-
-    def idf_of(self, term: str) -> float:
-        row = self._rows.get(term)
-        return math.log(self.postings.width + 1) if row is None else float(self.idf[row])
-
-    def scores(self, query: Sequence[str]) -> Floats:
-        counts = Counter(query)
-        rows = np.array([self._rows.get(term, -1) for term in counts], np.int64)
-        return self.postings.weighted_sum(rows, np.array(list(counts.values()), np.float32))
+    def postings(self, users: Ints, documents: Ragged) -> Postings:
+        """`users` ascend."""
+        pairs, counts = np.unique(documents.values << 32 | documents.owners, return_counts=True)
+        terms, owners = pairs >> 32, pairs & 0xFFFFFFFF
+        lengths = np.diff(documents.starts)[owners] / self.average_length
+        damping = self.k1 * (1 - self.b + self.b * lengths)
+        scores = self.idf[locate(self.terms, terms)] * counts * (self.k1 + 1) / (counts + damping)
+        firsts = np.flatnonzero(np.diff(terms, prepend=NONE))
+        columns, values = users[owners].astype(np.int32), scores.astype(np.float32)
+        return Postings(terms[firsts], SparseRows(np.append(firsts, len(terms)), columns, values))

@@ -1,0 +1,128 @@
+"""What the stages work on: a block of requests, as row numbers and arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from r3rec.data.request import Request
+from r3rec.data.result import Result
+from r3rec.signals.numeric.arrays import Floats, Ints, Ragged
+from r3rec.signals.paper.adapter import interest_vectors
+from r3rec.signals.paper.neighbours import sketch_text
+from r3rec.signals.paper.polarity import Horizons
+from r3rec.signals.paper.timeline import Aged, Timelines
+from r3rec.signals.paper.words import Words
+from r3rec.stores.items.catalogue import Catalogue
+from r3rec.stores.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from r3rec.nodes.llm.judge import LLMJudge
+
+
+@dataclass(frozen=True)
+class Context:
+    """What the graph's state never holds: the index and the LLM."""
+
+    snapshot: Snapshot
+    llm: "LLMJudge | None" = None
+
+
+class Neighbours(NamedTuple):
+    users: Ints
+    """Requests × neighbours, padded with NONE. They must not reach the state."""
+    similarities: Floats
+    """NaN for nobody."""
+    liked: Ragged
+    """A list for each entry of those."""
+
+
+class Evidence(NamedTuple):
+    slates: Ragged
+    signals: Floats
+    """SIGNALS × the candidates of all slates."""
+    closest: dict[str, Ints]
+    """For each kind of similarity and each candidate, the closest item of the history, or NONE."""
+
+
+class Block:
+    """One request is a block of one. Each stage fills the field that STAGES names for it."""
+
+    events: Timelines
+    """The last H_max of each request."""
+    seen: Ragged
+    """What a search must leave out, by all of a user's events."""
+    keyphrases: Ints
+    """A row for each event."""
+    intents: Words
+    polarity: Horizons
+    neighbours: Neighbours
+    slates: Ragged
+    evidence: Evidence
+    results: list[Result]
+
+    def __init__(
+        self,
+        context: Context,
+        catalogue: Catalogue,
+        requests: Sequence[Request],
+        askers: Ints,
+        warnings: list[list[str]],
+    ) -> None:
+        """`askers` are the users' rows, or NONE. `catalogue` has what the requests brought along."""
+        self.snapshot, self.llm, self.settings = (
+            context.snapshot,
+            context.llm,
+            context.snapshot.settings,
+        )
+        self.catalogue, self.requests, self.askers = catalogue, requests, askers
+        self.warnings = warnings
+
+    def __len__(self) -> int:
+        return len(self.requests)
+
+    @cached_property
+    def aged(self) -> Aged:
+        return self.events.aged(self.settings)
+
+    @cached_property
+    def interests(self) -> Floats:
+        """For each request, the rows z_u, q^S and q^L."""
+        return interest_vectors(self.intents, self.polarity, self.catalogue.embed)
+
+    @cached_property
+    def fused(self) -> Floats:
+        """h_u."""
+        return self.snapshot.models.adapter.fuse(self.interests)
+
+    @cached_property
+    def next_item(self) -> Floats:
+        """The transformer's query, for retrieval and as evidence. Zero where nothing was chosen."""
+        chosen = self.events.chosen
+        columns, places = self.catalogue.columns_for(chosen.items, ["sequence"])
+        histories = Ragged(chosen.starts, places)
+        return self.snapshot.models.sequence.queries(columns["sequence"], histories)
+
+    @cached_property
+    def intent_edits(self) -> Words:
+        """How a person, or a node in the place of `intent`, has moved each category's share."""
+        return Words.none(len(self))
+
+    def keyphrases_of(self, rows: Ints) -> Ints:
+        return self.catalogue.take(rows, "keyphrases")
+
+    def keyphrase_words(self, row: int) -> list[str]:
+        return self.catalogue.words(row).keyphrases
+
+    def sketches(self, request: int) -> list[str]:
+        """Of its neighbours."""
+        memory, catalogue = self.snapshot.memory, self.catalogue
+        words = (
+            memory.words(user) for user in self.neighbours.users[request].tolist() if user >= 0
+        )
+        return [
+            sketch_text(
+                list(map(catalogue.spelled, catalogue.phrases(intents))), catalogue.phrases(own)
+            )
+            for intents, own in words
+        ]

@@ -1,0 +1,91 @@
+"""From a block's arrays to words: for the graph's state, and for an LLM."""
+
+import math
+
+import numpy as np
+
+from r3rec.data.case import Keywords, Polarity, Weights
+from r3rec.nodes.block import Block
+from r3rec.nodes.evidence import DECIMALS
+from r3rec.nodes.state import CandidateEvidence, Neighbour, PastEvent
+from r3rec.signals.numeric.arrays import NONE
+from r3rec.signals.paper.polarity import Sides
+from r3rec.signals.paper.words import Words
+from r3rec.signals.ranking.signal_table import SIGNAL_ROWS
+
+
+def intents_in_words(block: Block, request: int = 0) -> Weights:
+    weights = _weights(block, block.intents, request)
+    return {block.catalogue.spelled(phrase): weight for phrase, weight in weights.items()}
+
+
+def polarity_in_words(block: Block, request: int = 0) -> Polarity:
+    def keywords(sides: Sides) -> Keywords:
+        liked, disliked = (_weights(block, words, request) for words in sides)
+        return {"liked": liked, "disliked": disliked}
+
+    return {"short": keywords(block.polarity.short), "long": keywords(block.polarity.long)}
+
+
+def _weights(block: Block, words: Words, request: int) -> Weights:
+    phrases = block.catalogue.phrases(words.rows[request])
+    return dict(zip(phrases, words.weights[request].tolist(), strict=False))
+
+
+# The graph runs one request at a time, so the rest are of a block of one.
+
+
+def events_in_words(block: Block) -> list[PastEvent]:
+    events, weights = block.events, block.events.weights.astype(float).round(DECIMALS + 3)
+    items = map(block.catalogue.words, events.items.tolist())
+    return [
+        {
+            "item_id": item.item_id,
+            "title": item.title,
+            "polarity": sign,
+            "weight": weight,
+            "timestamp": None if math.isnan(time) else time,
+        }
+        for item, sign, weight, time in zip(
+            items, events.signs.tolist(), weights.tolist(), events.times.tolist(), strict=True
+        )
+    ]
+
+
+def seen_in_words(block: Block) -> list[str]:
+    return list(map(block.catalogue.ids.__getitem__, dict.fromkeys(block.seen.values.tolist())))
+
+
+def keyphrases_in_words(block: Block) -> dict[str, list[str]]:
+    """Of the history, and of the candidates that were given."""
+    given = block.catalogue.rows(map(str, block.requests[0].get("candidates") or ()))
+    items = map(block.catalogue.words, [*block.events.items.tolist(), *given.tolist()])
+    return {item.item_id: list(item.keyphrases) for item in items}
+
+
+def neighbours_in_words(block: Block) -> list[Neighbour]:
+    (similarities,), (starts, rows) = block.neighbours.similarities.tolist(), block.neighbours.liked
+    liked, bounds = list(map(block.catalogue.ids.__getitem__, rows.tolist())), starts.tolist()
+    return [
+        {"similarity": similarities[n], "sketch": sketch, "liked": liked[bounds[n] : bounds[n + 1]]}
+        for n, sketch in enumerate(block.sketches(0))
+    ]
+
+
+def slate_in_words(block: Block) -> list[str]:
+    return sorted(map(block.catalogue.ids.__getitem__, block.slates.values.tolist()))
+
+
+def evidence_in_words(block: Block) -> dict[str, CandidateEvidence]:
+    ids, (slates, signals, closest) = block.catalogue.ids, block.evidence
+    values, names = signals.T.astype(float).round(DECIMALS).tolist(), tuple(SIGNAL_ROWS)
+    anchors = np.array(list(closest.values())).T.tolist()
+    return {
+        ids[row]: {
+            "signals": dict(zip(names, own, strict=True)),
+            "closest": {
+                kind: ids[a] for kind, a in zip(closest, nearest, strict=True) if a != NONE
+            },
+        }
+        for row, own, nearest in zip(slates.values.tolist(), values, anchors, strict=True)
+    }
