@@ -5,9 +5,10 @@ import re
 from dataclasses import dataclass
 from typing import Any, cast, get_args
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from r3rec.data.result import Verdict
+from r3rec.prompts.thinking import answer_field
 from r3rec.prompts.variables import PHRASE_LENGTH, one_line
 
 Schema = dict[str, Any]
@@ -18,9 +19,10 @@ REASON_LENGTH = 300
 REASON_WORDS = 3
 TAGS = 5
 
-_VERDICTS_OBJECT = re.compile(r'"verdicts"\s*:\s*(\{[^{}]*\})')
+_VERDICTS_OBJECT = re.compile(r"\{[^{}]*\}")
 _PAIR = re.compile(r'"([^"]*)"\s*:\s*"([^"]*)"')
 _FLAT_OBJECT = re.compile(r'\{(?:[^{}"]|"(?:[^"\\]|\\.)*+")*+\}')
+_TAGS_OBJECT = TypeAdapter(dict[int, list[str]])
 
 
 class BadReply(Exception):
@@ -30,10 +32,6 @@ class BadReply(Exception):
 class Reason(BaseModel):
     item: int
     why: str
-
-
-class TagsReply(BaseModel):
-    tags: dict[int, list[str]]
 
 
 @dataclass(frozen=True)
@@ -62,11 +60,11 @@ def tags_schema(count: int) -> Schema:
 
 def read_verdicts(text: str, count: int) -> list[PlacedVerdict]:
     """Exactly one verdict for each of the keys 1 to count, whatever comes after them."""
-    found = _VERDICTS_OBJECT.search(text, _answer_start(text))
+    found = _VERDICTS_OBJECT.match(text, answer_field(text, "verdicts"))
     if not found:
         raise BadReply("is not the JSON that was asked for")
     placed: dict[str, PlacedVerdict] = {}
-    for pair in _PAIR.finditer(text, *found.span(1)):
+    for pair in _PAIR.finditer(text, *found.span()):
         verdict = pair[2].capitalize().removesuffix(" match")
         if verdict not in VERDICTS:
             raise BadReply("is invalid: it holds an unknown verdict")
@@ -81,7 +79,7 @@ def read_verdicts(text: str, count: int) -> list[PlacedVerdict]:
 def read_reasons(text: str, count: int) -> dict[int, str]:
     """The usable rationales, by position from 0. The others are passed over."""
     reasons: dict[int, str] = {}
-    for entry in _FLAT_OBJECT.findall(text, _answer_start(text)):
+    for entry in _FLAT_OBJECT.findall(text, answer_field(text, "reasons")):
         try:
             reason = Reason.model_validate_json(entry)
         except ValidationError:
@@ -94,8 +92,8 @@ def read_reasons(text: str, count: int) -> dict[int, str]:
 
 def read_tags(text: str, count: int) -> list[list[str]]:
     try:
-        body, _ = json.JSONDecoder().raw_decode(text, text.index("{", _answer_start(text)))
-        tags = TagsReply.model_validate(body).tags
+        body, _ = json.JSONDecoder().raw_decode(text, answer_field(text, "tags"))
+        tags = _TAGS_OBJECT.validate_python(body)
     except (ValueError, RecursionError):
         raise BadReply("is not the JSON that was asked for") from None
     if tags.keys() != set(range(1, count + 1)):
@@ -113,14 +111,6 @@ def _is_sentence(text: str) -> bool:
     """Not empty, a bare verdict or a ramble that had to be cut. Some scripts have no spaces."""
     words = len(text.split()) if text.isascii() else len(text) // 2
     return words >= REASON_WORDS and not text.endswith("…")
-
-
-def _answer_start(text: str) -> int:
-    """Some servers leave a model's thinking, draft answers included, before the answer."""
-    if not text.lstrip().startswith("<think>"):
-        return 0
-    end = text.find("</think>")
-    return end if end >= 0 else len(text)
 
 
 def _keys(count: int) -> list[str]:
