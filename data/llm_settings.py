@@ -1,7 +1,7 @@
 """Which model judges, where it runs, and which key that server may see."""
 
 import os
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
@@ -11,6 +11,8 @@ from r3rec.data.errors import InputError, LLMError, invalid
 
 OPENAI_URL = "https://api.openai.com/v1"
 Price = Annotated[float, Field(ge=0)]
+ReasoningEffort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max", "default"]
+AZURE_ADVICE = "on Azure, end the URL in /openai/v1 and give the deployment's name as the model"
 
 
 class LLMSettings(BaseSettings):
@@ -37,8 +39,10 @@ class LLMSettings(BaseSettings):
     """Seconds for one attempt."""
     retries: int = Field(default=2, ge=0, le=10)
     concurrency: int = Field(default=8, ge=1, le=256)
-    max_tokens: int = Field(default=512, ge=1)
-    """For one reply. A model that thinks before it answers needs more."""
+    reasoning_effort: ReasoningEffort | None = None
+    """Without one, the least that the model accepts. "default" leaves it to the server."""
+    max_tokens: int | None = Field(default=None, ge=1)
+    """For one reply, thinking included. Without one, the limit grows as the model needs."""
     input_price: Price | None = None
     """For a million tokens, in any currency."""
     output_price: Price | None = None
@@ -69,12 +73,12 @@ class LLMSettings(BaseSettings):
 
     @property
     def endpoint(self) -> str:
-        return self.url or _openai_endpoint()
+        return self.url or _base_url(_openai_url())
 
     @property
     def uses_openai_account(self) -> bool:
         """Whether this is the server that the `OPENAI_*` variables were set for."""
-        return self.endpoint == _openai_endpoint()
+        return self.endpoint == _trimmed(_openai_url())
 
     def key(self) -> str | None:
         """The key for this server. `OPENAI_API_KEY` is never handed to another one."""
@@ -97,8 +101,8 @@ class LLMSettings(BaseSettings):
         return (input_tokens * self.input_price + output_tokens * self.output_price) / 1e6
 
 
-def _openai_endpoint() -> str:
-    return _base_url(os.environ.get("OPENAI_BASE_URL", "").strip() or OPENAI_URL)
+def _openai_url() -> str:
+    return os.environ.get("OPENAI_BASE_URL", "").strip() or OPENAI_URL
 
 
 def _base_url(url: str) -> str:
@@ -110,8 +114,14 @@ def _base_url(url: str) -> str:
         valid = False
     if not valid or " " in url or not url.isprintable():
         raise InputError("the server's URL must look like http://localhost:11434/v1")
+    if "api-version=" in parts.query:
+        raise InputError(f"the server's URL takes no api-version; {AZURE_ADVICE}")
     if "@" in parts.netloc or parts.query or parts.fragment:
         raise InputError(
             "the server's URL may hold no password or query; put the key in R3REC_LLM_API_KEY"
         )
+    return _trimmed(url)
+
+
+def _trimmed(url: str) -> str:
     return url.rstrip("/").removesuffix("/chat/completions")

@@ -48,7 +48,7 @@ class Call:
 
 @dataclass
 class Reply:
-    body: dict | str
+    body: dict | list | str
     status: int = 200
     headers: dict = field(default_factory=dict)
     delay: float = 0
@@ -134,6 +134,20 @@ def tagging(call):
     return completion(json.dumps({"tags": tags}))
 
 
+def after_thinking(thought, behaviour):
+    """Leaves the thought before the answer, in the text and in its tokens."""
+
+    def behave(call):
+        reply = behaviour(call)
+        (choice,) = reply.body["choices"]
+        choice["message"]["content"] = thought + choice["message"]["content"]
+        if choice["logprobs"]:
+            choice["logprobs"]["content"].insert(0, token(thought))
+        return reply
+
+    return behave
+
+
 def in_turn(*behaviours):
     """One behaviour or Reply for each call. The last one stays."""
     waiting = list(behaviours)
@@ -196,9 +210,9 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(reply)
 
     def _send(self, reply):
-        is_json = isinstance(reply.body, dict)
+        is_json = not isinstance(reply.body, str)
         payload = (json.dumps(reply.body) if is_json else reply.body).encode()
-        self.send_response(reply.status)
+        self.send_response_only(reply.status)
         self.send_header("content-type", "application/json" if is_json else "text/html")
         if not reply.drip:
             self.send_header("content-length", str(len(payload)))

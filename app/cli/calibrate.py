@@ -19,6 +19,7 @@ def calibrate(
     cache: o.Cache = None,
     llm_timeout: o.Timeout = None,
     llm_concurrency: o.Concurrency = None,
+    reasoning_effort: o.ReasoningEffort = None,
 ) -> None:
     """Measure an LLM, and store how much weight it deserves."""
     from r3rec.evals.regression import calibration
@@ -28,7 +29,12 @@ def calibrate(
     from r3rec.stores.index import Index
 
     settings = o.llm_settings(
-        llm, url=llm_url, prompt=prompt, timeout=llm_timeout, concurrency=llm_concurrency
+        llm,
+        url=llm_url,
+        prompt=prompt,
+        timeout=llm_timeout,
+        concurrency=llm_concurrency,
+        reasoning_effort=reasoning_effort,
     )
     opened = Index.open(index)
     with eval_folder(opened) as private:

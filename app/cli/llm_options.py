@@ -37,6 +37,14 @@ Timeout = Annotated[
 Concurrency = Annotated[
     int | None, _option("--llm-concurrency", "N", "The most calls at once. Default: 8.")
 ]
+ReasoningEffort = Annotated[
+    str | None,
+    _option(
+        "--reasoning-effort",
+        "LEVEL",
+        "How much the model thinks: none, low, high... Default: the least that it accepts.",
+    ),
+]
 InputPrice = Annotated[
     float | None, _option("--input-price", "PRICE", "Of a million input tokens, to report cost.")
 ]

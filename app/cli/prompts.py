@@ -76,12 +76,15 @@ def check(
     llm_url: o.Url = None,
     cache: o.Cache = o.PUBLIC_CACHE,
     llm_timeout: o.Timeout = None,
+    reasoning_effort: o.ReasoningEffort = None,
 ) -> None:
     """Run the behavioural suite, which needs no index. Exits with status 1 if a case fails."""
     from r3rec.evals.regression.behaviours import check_behaviours
     from r3rec.nodes.llm.judge import LLMJudge
 
-    settings = o.llm_settings(llm, url=llm_url, prompt=prompt, timeout=llm_timeout)
+    settings = o.llm_settings(
+        llm, url=llm_url, prompt=prompt, timeout=llm_timeout, reasoning_effort=reasoning_effort
+    )
     judge = LLMJudge(settings, cache=cache)
     announce_calls([judge], _behaviour_cases())
     problems = check_behaviours(judge)
@@ -113,6 +116,7 @@ def compare(
     llm_url: o.Url = None,
     llm_timeout: o.Timeout = None,
     llm_concurrency: o.Concurrency = None,
+    reasoning_effort: o.ReasoningEffort = None,
     input_price: o.InputPrice = None,
     output_price: o.OutputPrice = None,
 ) -> None:
@@ -129,7 +133,9 @@ def compare(
             return Run.load(name)
         prices = {"input_price": input_price, "output_price": output_price}
         limits = {"timeout": llm_timeout, "concurrency": llm_concurrency}
-        settings = o.llm_settings(llm, url=llm_url, prompt=name, **prices, **limits)
+        settings = o.llm_settings(
+            llm, url=llm_url, prompt=name, reasoning_effort=reasoning_effort, **prices, **limits
+        )
         return LLMJudge(settings, cache=cache)
 
     if save_baseline and save_baseline.suffix != ".json":

@@ -37,7 +37,8 @@ class LLMJudge:
 
     @property
     def calibration_key(self) -> str:
-        return f"{self.settings.model}@{self.prompt.hash}"
+        parts = self.settings.model, self.prompt.hash, self.settings.reasoning_effort
+        return "@".join(filter(None, parts))
 
     def review(self, cases: Sequence[Case]) -> list[Result]:
         return self.results(cases, list(self.consult(cases)))

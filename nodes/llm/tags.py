@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
-from r3rec.data.errors import InputError, LLMError
+from r3rec.data.errors import LLMError
 from r3rec.data.llm_settings import LLMSettings
 from r3rec.data.request import Item
+from r3rec.nodes.llm.client.cache import ReplyCache
 from r3rec.nodes.llm.client.chat import Chat
 from r3rec.nodes.llm.client.completion import Question, digest
 from r3rec.prompts.loader import load_prompt
@@ -37,34 +38,38 @@ class LLMTagger:
         """An item whose batch failed has no tags, and is asked about again next time."""
         texts = [item_text(item) for item in items]
         keys = [digest(self._settings.model, self._prompt.hash, text) for text in texts]
-        with closing(self._open()) as saved:
-            todo = {k: text for k, text in zip(keys, texts, strict=True) if _get(saved, k) is None}
-            failure = self._fetch(todo, saved)
-            tags = [_get(saved, key) for key in keys]
-        if missing := tags.count(None):
+        with closing(ReplyCache(self._cache)) as cache:
+            earlier = _saved_by_0_1(self._cache)
+            saved = {key: reply for key in keys if (reply := earlier.get(key) or cache.get(key))}
+            todo = {key: text for key, text in zip(keys, texts, strict=True) if key not in saved}
+            fetched, failure = self._fetch(todo, cache)
+        saved |= fetched
+        if missing := sum(key not in saved for key in keys):
             message = f"The LLM gave no tags for {missing} of {len(items)} items: {failure}."
             if missing == len(items):
                 raise LLMError(message)
             logging.getLogger("r3rec").warning("%s Build again to retry them.", message)
-        return [found or [] for found in tags]
+        return [json.loads(saved.get(key, "[]")) for key in keys]
 
-    def _fetch(self, todo: Texts, saved: sqlite3.Connection) -> str:
-        """Returns the cause of the last failure."""
+    def _fetch(self, todo: Texts, cache: ReplyCache) -> tuple[dict[str, str], str]:
+        """Each item's tags as JSON, and the cause of the last failure."""
         keys = list(todo)
         batches = [keys[start : start + BATCH] for start in range(0, len(keys), BATCH)]
         questions = [self._question([todo[key] for key in batch]) for batch in batches]
+        fetched: dict[str, str] = {}
         failure, in_a_row = "", 0
         for batch, outcome in zip(batches, self._chat.ask(questions), strict=True):
             if outcome.answer is None:
-                failure, in_a_row = outcome.failure, in_a_row + 1
+                # Moderation objects to these items, and would stop every build at the same place.
+                failure, in_a_row = outcome.failure, in_a_row + (not outcome.moderated)
                 if in_a_row == GIVE_UP:
                     raise LLMError(f"Tagging stopped, and a new build resumes it: {failure}.")
                 continue
             in_a_row = 0
-            with saved:
-                rows = zip(batch, map(json.dumps, outcome.answer), strict=True)
-                saved.executemany("REPLACE INTO tags VALUES (?, ?)", rows)
-        return failure
+            # Kept by item, not by call, because a changed catalogue is batched differently.
+            for key, tags in zip(batch, outcome.answer, strict=True):
+                fetched[key] = cache.keep(key, json.dumps(tags))
+        return fetched, failure
 
     def _question(self, texts: list[dict[str, object]]) -> Question[list[list[str]]]:
         return Question(
@@ -73,16 +78,9 @@ class LLMTagger:
             lambda completion: read_tags(completion.text, len(texts)),
         )
 
-    def _open(self) -> sqlite3.Connection:
-        try:
-            self._cache.parent.mkdir(parents=True, exist_ok=True)
-            saved = sqlite3.connect(self._cache)
-            saved.execute("CREATE TABLE IF NOT EXISTS tags (key TEXT PRIMARY KEY, tags TEXT)")
-        except (OSError, sqlite3.Error) as error:
-            raise InputError(f"{self._cache} cannot be used as a cache of tags: {error}") from None
-        return saved
 
-
-def _get(saved: sqlite3.Connection, key: str) -> list[str] | None:
-    row = saved.execute("SELECT tags FROM tags WHERE key = ?", [key]).fetchone()
-    return json.loads(row[0]) if row else None
+def _saved_by_0_1(cache: Path) -> dict[str, str]:
+    """Version 0.1 kept tags in a table of their own, under the same keys."""
+    with closing(sqlite3.connect(cache)) as file:
+        has_table = file.execute("SELECT 1 FROM sqlite_master WHERE name = 'tags'").fetchone()
+        return dict(file.execute("SELECT key, tags FROM tags")) if has_table else {}

@@ -146,6 +146,20 @@ def test_the_environment_names_the_model_only_where_one_is_needed(r3rec, llm, mo
     assert {call.body["model"] for call in llm.calls} == {"from-the-environment"}
 
 
+@pytest.mark.parametrize(
+    ("line", "status"),
+    [
+        ("recommend --index shop.index --user u1", 0),
+        ("calibrate --index shop.index --slates 12", 0),
+        ("prompts compare judge/v1 judge/v2 --index shop.index --slates 2", 0),
+        ("prompts check", 1),
+    ],
+)
+def test_the_reasoning_effort_reaches_the_server(r3rec, llm, line, status):
+    r3rec(f"{line} LLM --reasoning-effort high", status)
+    assert {call.body["reasoning_effort"] for call in llm.calls} == {"high"}
+
+
 def test_check_fails_a_judge_without_an_opinion(r3rec):
     assert r3rec("prompts check LLM", status=1).out.count("FAIL") == 4
 

@@ -4,10 +4,13 @@ import json
 import llm_server as play
 import pytest
 from blockbuster import blockbuster_ctx
+from langchain_core.tracers.run_collector import RunCollectorCallbackHandler
+from langsmith import get_tracing_context, tracing_context
 from llm_server import server  # noqa: F401
 
 from r3rec import Recommender
 from r3rec.data.sample import sample_events, sample_items
+from r3rec.nodes.llm.client.chat import Chat
 
 IDS = sample_items()["item_id"].to_list()
 USERS = sample_events()["user_id"].drop_nulls().unique().sort().to_list()
@@ -66,6 +69,32 @@ def test_no_user_id_reaches_the_model_and_no_key_the_state(judged, llm):
     assert "Similar shopper" in llm.calls[0].text
     assert not [user for user in USERS if user in json.dumps(llm.calls[0].body)]
     assert KEY not in repr(states) and llm.url not in repr(states)
+
+
+def test_a_tracer_is_given_what_the_privacy_section_says(judged, llm):
+    def recorded(run):
+        fields = [run.inputs, run.outputs, run.extra, run.serialized, run.error]
+        return repr(fields) + "".join(map(recorded, run.child_runs))
+
+    in_memory = RunCollectorCallbackHandler()
+    judged.graph.invoke({"user_id": USERS[0]}, {"callbacks": [in_memory]})
+    trace = "".join(map(recorded, in_memory.traced_runs))
+    assert f"'user_id': '{USERS[0]}'" in trace and "Similar shopper" in trace and llm.url in trace
+    assert KEY not in trace
+
+
+def test_tracing_that_is_turned_off_stays_off_where_the_calls_are_made(judged, monkeypatch):
+    seen, send = [], Chat._send
+
+    def watched(*arguments):
+        seen.append(get_tracing_context()["enabled"])
+        return send(*arguments)
+
+    monkeypatch.setattr(Chat, "_send", watched)
+    with tracing_context(enabled=False):
+        judged.recommend(**REQUEST)
+        judged.graph.invoke(REQUEST)
+    assert seen == [False, False]
 
 
 def test_a_key_alone_sends_nothing(llm, sample_index, monkeypatch):

@@ -1,4 +1,4 @@
-"""Replies kept for evals, so that a rerun is free and identical."""
+"""Replies that were paid for, the judge's and the tagger's, so that a rerun is free."""
 
 import threading
 import warnings
@@ -7,11 +7,10 @@ from pathlib import Path
 from langchain_core.outputs import Generation
 
 from r3rec.data.errors import InputError
-from r3rec.nodes.llm.client.completion import Completion
 
 
 class ReplyCache:
-    """langchain-community's `SQLiteCache`, filled by hand.
+    """langchain-community's SQL cache on a SQLite file, filled by hand.
 
     Attached to the model, it would also keep failed replies, and every prompt as plain text.
     """
@@ -19,26 +18,31 @@ class ReplyCache:
     def __init__(self, path: str | Path) -> None:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # The package announces its retirement on import.
-            from langchain_community.cache import SQLiteCache
+            from langchain_community.cache import SQLAlchemyCache
+        from sqlalchemy import URL, create_engine
         from sqlalchemy.exc import DatabaseError
 
         warnings.filterwarnings("ignore", "The default value of `allowed_objects`")
         try:
             Path(path).parent.mkdir(parents=True, exist_ok=True)
-            self._cache = SQLiteCache(str(path))
+            # `SQLiteCache` would read a ? or a % in the path as part of a URL.
+            self._cache = SQLAlchemyCache(create_engine(URL.create("sqlite", database=str(path))))
         except (OSError, DatabaseError):
             raise InputError(f"{path} cannot be used as a cache of replies.") from None
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
 
-    def get(self, key: str) -> Completion | None:
+    def get(self, key: str) -> str | None:
         with self._lock:
             found = self._cache.lookup(key, "r3rec")
-        return Completion.model_validate_json(found[0].text) if found else None
+        return found[0].text if found else None
 
-    def keep(self, key: str, completion: Completion) -> Completion:
+    def keep(self, key: str, reply: str) -> str:
         """Returns the first reply to this question, so that twins in one run agree with a rerun."""
         with self._lock:
-            if found := self._cache.lookup(key, "r3rec"):
-                return Completion.model_validate_json(found[0].text)
-            self._cache.update(key, "r3rec", [Generation(text=completion.model_dump_json())])
-        return completion
+            if first := self.get(key):
+                return first
+            self._cache.update(key, "r3rec", [Generation(text=reply)])
+        return reply
+
+    def close(self) -> None:
+        self._cache.engine.dispose()

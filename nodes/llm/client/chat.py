@@ -6,25 +6,24 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, Future
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
-import openai
 from langchain_core.messages import AIMessage
 from langchain_core.runnables.config import ContextThreadPoolExecutor
-from pydantic import TypeAdapter, ValidationError
 
 from r3rec.data.llm_settings import LLMSettings
 from r3rec.nodes.llm.client.cache import ReplyCache
-from r3rec.nodes.llm.client.completion import Completion, Outcome, Question, T, Token, digest
+from r3rec.nodes.llm.client.completion import Completion, Outcome, Question, T, digest
 from r3rec.nodes.llm.client.connection import connect
-from r3rec.nodes.llm.client.dialect import Dialect
-from r3rec.nodes.llm.client.faults import Fault, complaint, diagnose
+from r3rec.nodes.llm.client.dialect import LEAST_EFFORTS, Dialect
+from r3rec.nodes.llm.client.faults import Fault, diagnose, parameter_complaint
+from r3rec.nodes.llm.client.message import billed_tokens, read_message
 from r3rec.nodes.llm.client.throttle import Throttle
-from r3rec.prompts.replies import BadReply
+from r3rec.nodes.llm.client.token_limit import TokenLimit
 
 BACK_OFF = 0.5
-_TOKENS = TypeAdapter(list[Token])
 
 
 class Chat:
@@ -36,7 +35,9 @@ class Chat:
         self._settings = settings
         self._cache = cache
         self._model = connect(settings)
-        self._dialect = Dialect(logprobs)
+        effort = settings.reasoning_effort
+        self._dialect = Dialect(logprobs, efforts=(effort,) if effort else LEAST_EFFORTS)
+        self._limit = TokenLimit(settings.max_tokens)
         self._throttle = Throttle(settings.concurrency, settings.timeout)
         self._pool = ContextThreadPoolExecutor(settings.concurrency, thread_name_prefix="r3rec-llm")
 
@@ -67,15 +68,22 @@ class Chat:
 
     def _answer(self, question: Question[T], abandoned: threading.Event) -> Outcome[T]:
         if self._cache and (kept := self._cache.get(self._key(question))):
-            return _outcome_of(kept, question)
+            return _outcome_of(Completion.model_validate_json(kept), question)
         outcome: Outcome[T] = Outcome()
-        started = time.perf_counter()
+        started, raised_limit = time.perf_counter(), 0
         for attempt in range(self._settings.retries + 1):
-            reply = self._check(self._send(question, abandoned), question, outcome)
+            message, limit = self._send(question, raised_limit, abandoned)
             outcome.latency_ms = round(1000 * (time.perf_counter() - started), 1)
+            reply = self._check(message, question, limit, outcome)
             if isinstance(reply, Completion):
+                self._limit.remember(raised_limit)
                 return self._accept(reply, question, outcome)
-            outcome.failure, outcome.bad_reply = reply.cause, reply.bad_reply
+            outcome.failure = reply.cause
+            outcome.bad_reply, outcome.moderated = reply.bad_reply, reply.moderated
+            if reply.truncated:
+                if not (higher := self._limit.above(limit)):
+                    break
+                raised_limit = higher
             wait = BACK_OFF * 2**attempt * random.uniform(0.5, 1)
             if reply.wait is not None:
                 wait = reply.wait
@@ -84,64 +92,57 @@ class Chat:
                 break
         return outcome
 
-    def _check(
-        self, message: AIMessage | Exception, question: Question[T], spent: Outcome[T]
-    ) -> Completion | Fault:
-        if isinstance(message, Exception):
-            return diagnose(message, self._settings)
-        if message.usage_metadata:
-            spent.input_tokens += message.usage_metadata["input_tokens"]
-            spent.output_tokens += message.usage_metadata["output_tokens"]
-        completion = Completion(text=_encodable(message.text), tokens=_tokens(message))
-        try:
-            question.read(completion)
-        except BadReply as problem:
-            return Fault(self._explain(problem, message), wait=0, bad_reply=True)
-        return completion
+    def _send(
+        self, question: Question[T], raised_limit: int, abandoned: threading.Event
+    ) -> tuple[AIMessage | Exception, int]:
+        """The server's answer to the first dialect that it accepts, and the token limit sent.
 
-    def _send(self, question: Question[T], abandoned: threading.Event) -> AIMessage | Exception:
-        """Errors are returned, so that no traceback chains a server's words, and a key in them."""
+        Errors are returned, so that no traceback chains a server's words, and a key in them.
+        """
         first = dialect = self._dialect
         while True:
+            limit = self._limit.at_least(raised_limit, dialect.thinks)
             # In `extra_body` the parameters reach the server as they are, and a cut reply returns.
-            body = dialect.parameters(question.schema, self._settings.max_tokens)
+            body = dialect.parameters(question.schema, limit)
             try:
                 with self._throttle.turn():
                     if abandoned.is_set():
-                        return CancelledError()
+                        return CancelledError(), limit
                     message = self._model.invoke(question.messages, extra_body=body)
-            except openai.APIStatusError as error:
-                refused = error.status_code in (400, 403, 422, 500, 501)
-                if not (refused and (simpler := dialect.without(complaint(error)))):
-                    return error
-                dialect = simpler
             except Exception as error:  # A malformed body fails inside the client in many ways.
-                return error
+                complaint = parameter_complaint(error, self._settings)
+                if complaint is None or not (simpler := dialect.without(complaint)):
+                    return error, limit
+                dialect = simpler
             else:
-                if dialect != first:
-                    self._dialect = dialect
-                return message
+                if dialect != first or not first.proven:
+                    self._dialect = replace(dialect, proven=True)
+                return message, limit
+
+    def _check(
+        self, message: AIMessage | Exception, question: Question[T], limit: int, spent: Outcome[T]
+    ) -> Completion | Fault:
+        if isinstance(message, Exception):
+            return diagnose(message, self._settings, limit)
+        input_tokens, output_tokens = billed_tokens(message)
+        spent.input_tokens += input_tokens
+        spent.output_tokens += output_tokens
+        return read_message(message, question, limit)
 
     def _accept(self, reply: Completion, question: Question[T], spent: Outcome[T]) -> Outcome[T]:
         reply.input_tokens, reply.output_tokens = spent.input_tokens, spent.output_tokens
         reply.latency_ms = spent.latency_ms
         if self._cache:
-            reply = self._cache.keep(self._key(question), reply)
+            kept = self._cache.keep(self._key(question), reply.model_dump_json())
+            reply = Completion.model_validate_json(kept)
         return _outcome_of(reply, question)
-
-    def _explain(self, problem: BadReply, message: AIMessage) -> str:
-        finish = message.response_metadata.get("finish_reason")
-        if message.additional_kwargs.get("refusal") or finish == "content_filter":
-            return "the model refused to answer"
-        if finish == "length":
-            return f"the reply was truncated (R3REC_LLM_MAX_TOKENS is {self._settings.max_tokens})"
-        return f"the reply {problem}"
 
     def _key(self, question: Question[Any]) -> str:
         settings = self._settings
         return digest(
             settings.model,
             settings.endpoint,
+            settings.reasoning_effort,
             settings.max_tokens,
             question.messages,
             question.schema,
@@ -155,15 +156,3 @@ def _outcome_of(reply: Completion, question: Question[T]) -> Outcome[T]:
         output_tokens=reply.output_tokens,
         latency_ms=reply.latency_ms,
     )
-
-
-def _tokens(message: AIMessage) -> list[Token]:
-    logprobs = message.response_metadata.get("logprobs")
-    with suppress(ValidationError):
-        return _TOKENS.validate_python(isinstance(logprobs, dict) and logprobs.get("content"))
-    return []
-
-
-def _encodable(text: str) -> str:
-    """A reply that is cut inside an emoji ends in half a character."""
-    return text.encode(errors="replace").decode()

@@ -46,6 +46,7 @@ class Outcome(Generic[T]):
     answer: T | None = None
     failure: str = ""
     bad_reply: bool = False
+    moderated: bool = False
     input_tokens: int = 0
     output_tokens: int = 0
     latency_ms: float = 0.0

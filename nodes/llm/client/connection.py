@@ -1,13 +1,18 @@
 """The one `ChatOpenAI`, set up so that a call goes only where it was sent, and always ends."""
 
+import ipaddress
+import socket
 import time
 from collections.abc import Iterator
+from contextlib import suppress
+from urllib.parse import urlsplit
 
 import httpx2
 from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
 
 from r3rec.data.llm_settings import LLMSettings
+from r3rec.nodes.llm.client.server_error import raise_error_in_success
 
 REPLY_BYTES = 32 * 2**20
 
@@ -22,9 +27,16 @@ def connect(settings: LLMSettings) -> ChatOpenAI:
     def limit_body(response: httpx2.Response) -> None:
         response.stream = _LimitedBody(response, time.monotonic() + settings.timeout)
 
+    limits = httpx2.Limits(max_keepalive_connections=settings.concurrency)
+    direct = is_loopback(urlsplit(settings.endpoint).hostname or "")
     client = httpx2.Client(
-        event_hooks={"request": [keep_account_private], "response": [limit_body]},
-        limits=httpx2.Limits(max_keepalive_connections=settings.concurrency),
+        event_hooks={
+            "request": [keep_account_private],
+            "response": [limit_body, raise_error_in_success],
+        },
+        limits=limits,
+        # Given a transport, the client ignores the environment's proxies.
+        transport=httpx2.HTTPTransport(limits=limits) if direct else None,
         follow_redirects=False,
     )
     return ChatOpenAI(
@@ -34,11 +46,24 @@ def connect(settings: LLMSettings) -> ChatOpenAI:
         timeout=settings.timeout,
         max_retries=0,
         http_client=client,
+        # Never used. Left to the class, it would be set up from the environment's proxies.
+        http_async_client=httpx2.AsyncClient(transport=httpx2.AsyncBaseTransport()),
         openai_proxy=None,
         use_responses_api=False,
         disable_streaming=True,
         cache=False,  # An application's global cache would keep failed replies.
     )
+
+
+def is_loopback(host: str) -> bool:
+    """Also 0.0.0.0, which servers print as their address, and short forms such as 127.1."""
+    with suppress(OSError, ValueError):
+        host = socket.inet_ntoa(socket.inet_aton(host.removeprefix("::ffff:")))
+    try:
+        address = ipaddress.ip_address(host)
+    except ValueError:
+        return host.rstrip(".").rpartition(".")[2] == "localhost"
+    return address.is_loopback or address.is_unspecified
 
 
 def _keep_only_protocol_headers(request: httpx2.Request, key: str | None) -> None:

@@ -7,7 +7,9 @@ from urllib.parse import urlsplit
 import openai
 
 from r3rec.data.errors import LLMError
-from r3rec.data.llm_settings import LLMSettings
+from r3rec.data.llm_settings import AZURE_ADVICE, LLMSettings
+from r3rec.nodes.llm.client.dialect import NAMES_EFFORT
+from r3rec.nodes.llm.client.server_error import ServerError, read_error
 from r3rec.prompts.variables import one_line
 
 _UNKNOWN_MODEL = re.compile(
@@ -15,6 +17,14 @@ _UNKNOWN_MODEL = re.compile(
     re.IGNORECASE,
 )
 _WRONG_KEY = re.compile(r"(invalid|incorrect|valid) api.?key|api.?key.(not valid|invalid)", re.I)
+_NAMES_PARAMETER = re.compile(
+    r"logprob|log probabilities|temperature|seed|max_completion|response_format|json_schema"
+    r"|reasoning_effort",
+    re.IGNORECASE,
+)
+_ACCOUNT = re.compile(r"\b(org[-_]|proj_)\w+")
+_OUT_OF_TOKENS = "output limit was reached"
+"""OpenAI's 400 for a reply that was cut while the model was thinking."""
 
 
 @dataclass(frozen=True)
@@ -26,12 +36,22 @@ class Fault:
     """Seconds, where something better than the usual back-off is known."""
     bad_reply: bool = False
     """The model answered, and its answer is of no use."""
+    truncated: bool = False
+    moderated: bool = False
 
 
-def diagnose(error: Exception, settings: LLMSettings) -> Fault:
+def truncation(limit: int) -> Fault:
+    cause = (
+        f"the reply was truncated at {limit} tokens "
+        "(see R3REC_LLM_MAX_TOKENS and R3REC_LLM_REASONING_EFFORT)"
+    )
+    return Fault(cause, wait=0, bad_reply=True, truncated=True)
+
+
+def diagnose(error: Exception, settings: LLMSettings, limit: int) -> Fault:
     """Raises LLMError where no call could succeed until the user changes a setting."""
     if isinstance(error, openai.APIStatusError):
-        return _diagnose_status(error, settings)
+        return _diagnose_status(read_error(error), settings, limit)
     if isinstance(error, openai.APITimeoutError):
         return Fault(f"the call timed out after {settings.timeout:g} s")
     if isinstance(error, openai.APIConnectionError):
@@ -39,30 +59,59 @@ def diagnose(error: Exception, settings: LLMSettings) -> Fault:
     return Fault("the server's answer is not a chat completion")
 
 
-def complaint(error: openai.APIStatusError) -> str:
-    """The server's own words. They may hold the key."""
-    body = error.body if isinstance(error.body, dict) else {}
-    words = [body.get("message") or error.body, error.param, error.code]
-    return " ".join(str(word) for word in words if word)
+def parameter_complaint(error: Exception, settings: LLMSettings) -> str | None:
+    """The server's words, where other parameters might satisfy it."""
+    if not isinstance(error, openai.APIStatusError):
+        return None
+    refusal = read_error(error)
+    if refusal.moderated or _OUT_OF_TOKENS in refusal.message:
+        return None
+    said = _without_model(refusal.message, settings)
+    misfiled = refusal.status in (403, 500, 501) and _NAMES_PARAMETER.search(said)
+    return said if refusal.status in (400, 422) or misfiled else None
 
 
-def _diagnose_status(error: openai.APIStatusError, settings: LLMSettings) -> Fault:
-    status, said, host = error.status_code, complaint(error), _host(settings)
+def _diagnose_status(error: ServerError, settings: LLMSettings, limit: int) -> Fault:
+    detail = _detail(error, settings)
+    if error.moderated:
+        return Fault(f"moderation blocked the call {detail}", retry=False, moderated=True)
+    if _OUT_OF_TOKENS in error.message:
+        return truncation(limit)
+    if mistake := _wrong_setting(error, settings, detail):
+        raise LLMError(f"{_host(settings)} {mistake}")
+    if error.status == 402 or "insufficient_quota" in error.message:
+        return Fault(f"the account's quota is used up {detail}", retry=False)
+    if error.status == 429:
+        return Fault(f"the server's rate limit was reached {detail}", wait=error.retry_after)
+    if error.status >= 500 or error.status in (408, 409):
+        return Fault(f"the server failed {detail}", wait=error.retry_after)
+    return Fault(f"the server rejected the call {detail}", retry=False)
+
+
+def _detail(error: ServerError, settings: LLMSettings) -> str:
+    quote = one_line(_without_secrets(error.message, settings), 200)
+    if error.status == 429 or error.status >= 500:
+        # These come in runs and reports count them by their text, so ids and figures stay out.
+        relayed = error.upstream or error.inside_success
+        quote = re.sub(r"\S*\d\S*", "…", quote) if relayed else ""
+    return f"({error.label}: {quote})" if quote else f"({error.label})"
+
+
+def _wrong_setting(error: ServerError, settings: LLMSettings, detail: str) -> str | None:
+    status, said, effort = error.status, error.message, settings.reasoning_effort
+    sets_effort = effort not in (None, "default")
+    if sets_effort and status in (400, 422) and NAMES_EFFORT.search(_without_model(said, settings)):
+        return f"refused the reasoning effort {effort!r} {detail}. Change it, or unset it."
+    if error.upstream:
+        return None
     if status in (401, 403) or (status == 400 and _WRONG_KEY.search(said)):
-        raise LLMError(f"{host} refused the API key (HTTP {status}). {_key_advice(settings)}")
+        return f"refused the API key {detail}. {_key_advice(settings)}"
     if status in (404, 405) or status < 400 or (status < 429 and _UNKNOWN_MODEL.search(said)):
-        raise LLMError(
-            f"{host} does not serve the model {settings.model!r} (HTTP {status}). "
-            "Check the model's name, and the URL, which usually ends in /v1."
+        return (
+            f"does not serve the model {settings.model!r} {detail}. "
+            f"Check the model's name, and the URL, which usually ends in /v1; {AZURE_ADVICE}."
         )
-    if error.code == "insufficient_quota":
-        return Fault(f"the account's quota is used up (HTTP {status})", retry=False)
-    if status == 429:
-        return Fault("the server's rate limit was reached (HTTP 429)", wait=_retry_after(error))
-    if status >= 500 or status in (408, 409):
-        return Fault(f"the server failed (HTTP {status})", wait=_retry_after(error))
-    quote = one_line(_without_key(said, settings.key()), 200)
-    return Fault(f"the server rejected the call (HTTP {status}: {quote})", retry=False)
+    return None
 
 
 def _key_advice(settings: LLMSettings) -> str:
@@ -73,17 +122,20 @@ def _key_advice(settings: LLMSettings) -> str:
     return "Set R3REC_LLM_API_KEY: OPENAI_API_KEY is not sent to other servers."
 
 
-def _without_key(text: str, key: str | None) -> str:
-    """Servers echo a key whole, or masked down to its ends."""
-    if not key:
+def _without_model(text: str, settings: LLMSettings) -> str:
+    """A name such as qwen3-thinking or seed-oss would pass for a parameter."""
+    return re.sub(rf"(?<!\w){re.escape(settings.model)}(?!\w)", "", text)
+
+
+def _without_secrets(text: str, settings: LLMSettings) -> str:
+    """Servers echo the account, the URL's path, and a key whole or masked down to its ends."""
+    text = _ACCOUNT.sub("[account]", text)
+    if path := urlsplit(settings.endpoint).path.removesuffix("/v1"):
+        text = text.replace(path, "/[path]")
+    if not (key := settings.key()):
         return text
     words = text.replace(key, "[key]").split()
     return " ".join("[key]" if key[:6] in word or key[-4:] in word else word for word in words)
-
-
-def _retry_after(error: openai.APIStatusError) -> float | None:
-    seconds = error.response.headers.get("retry-after", "")
-    return float(seconds) if re.fullmatch(r"\d+(\.\d+)?", seconds) else None
 
 
 def _host(settings: LLMSettings) -> str:

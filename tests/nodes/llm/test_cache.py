@@ -4,6 +4,7 @@ from llm_cases import case
 
 from r3rec.data.errors import InputError
 from r3rec.nodes.llm.judge import LLMJudge
+from r3rec.nodes.llm.tags import LLMTagger
 
 
 @pytest.fixture
@@ -41,10 +42,10 @@ def test_failed_replies_are_not_kept(server, cache):
     assert len(server.calls) == 2
 
 
-def test_the_key_covers_model_endpoint_prompt_and_limit(server, cache):
+def test_the_key_covers_model_endpoint_prompt_limit_and_effort(server, cache):
     LLMJudge(server.settings(), cache=cache).review([case()])
     changes = [{"model": "b"}, {"url": f"{server.url}2"}, {"prompt": "judge/v1"}, {"max_tokens": 9}]
-    for change in changes:
+    for change in [*changes, {"reasoning_effort": "high"}]:
         assert LLMJudge(server.settings(**change), cache=cache).calls_needed([case()]) == 1
 
 
@@ -53,6 +54,15 @@ def test_the_file_holds_no_prompt_endpoint_or_key(server, cache):
     kept = cache.read_bytes()
     assert b"verdicts" in kept
     assert not any(text in kept for text in [b"Harbour Masters", b"127.0.0.1", b"sk-made-up"])
+
+
+def test_the_judge_and_the_tags_share_one_file_whatever_its_name(server, tmp_path):
+    cache, items = tmp_path / "what? 50%25.sqlite", [{"item_id": "1", "title": "Lamp"}]
+    server.behaviour = play.in_turn(play.constant, play.tagging)
+    for _ in range(2):
+        assert LLMJudge(server.settings(), cache=cache).review([case()])[0]["judge"] == "llm"
+        assert LLMTagger(server.settings(), cache)(items) == [["like lamp", "gift idea"]]
+    assert len(server.calls) == 2 and list(tmp_path.iterdir()) == [cache]
 
 
 def test_another_file_is_refused_and_left_alone(server, tmp_path):

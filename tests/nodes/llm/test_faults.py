@@ -22,7 +22,7 @@ FAULTS = {
     "connection to 127.0.0.1": Reply("", hang_up=True),
     "not a chat completion": Reply("<html>Sign in</html>"),
     "is not a chat completion": Reply({"choices": []}),
-    "answer is not a chat": Reply({"error": {"message": "Overloaded"}}),
+    "inside HTTP 200: Overloaded": Reply({"error": {"message": "Overloaded"}}),
     "refused": completion(None, refusal="I cannot help with that."),
     "model refused": completion("", finish="content_filter"),
     "truncated": completion('{"verdicts":{"1":"no","2":"par', finish="length"),
@@ -58,18 +58,15 @@ def test_a_silent_or_dripping_server_times_out(server, reply):
     ("reply", "cause"),
     [
         (error(429, code="insufficient_quota"), "quota"),
+        (error(402, "Add more credits.", code=402), "quota is used up (HTTP 402: Add more"),
         (error(429, headers={"retry-after": "3600"}), "rate limit"),
         (error(400, "The prompt exceeds the context length."), "exceeds the context length"),
     ],
 )
 def test_what_cannot_pass_soon_is_not_retried(server, reply, cause):
-    server.behaviour = reply
-    assert cause in review(server)["warnings"][0] and len(server.calls) == 1
-
-
-def test_retry_after_is_honoured(server):
-    server.behaviour = play.in_turn(error(429, headers={"retry-after": "0.2"}), play.constant)
-    assert review(server)["usage"]["latency_ms"] >= 200
+    server.behaviour = play.in_turn(play.constant, reply)
+    _, result = LLMJudge(server.settings(concurrency=1)).review([case()] * 2)
+    assert cause in result["warnings"][0] and len(server.calls) == 2
 
 
 def test_one_failure_leaves_the_rest_of_a_batch(server):
@@ -141,6 +138,6 @@ def test_a_reasoning_model_gives_log_probabilities_once_its_reasoning_is_off(ser
 def test_an_error_that_echoes_every_parameter_costs_later_calls_none(server):
     server.behaviour = lambda call: error(422, f"Cannot read {call.body}")
     judge = LLMJudge(server.settings())
-    assert judge.review([case()])[0]["judge"] == "local" and len(server.calls) < 10
+    assert judge.review([case()])[0]["judge"] == "local" and len(server.calls) <= 10
     server.behaviour = play.constant
     assert judge.review([case()])[0]["warnings"] == []

@@ -120,7 +120,7 @@ def test_a_no_that_ranks_first_is_explained(server):
     assert "little weight" in result["warnings"][0] and "calibrate" in result["warnings"][0]
 
 
-def test_a_calibration_holds_for_one_model_and_one_prompt(server):
+def test_a_calibration_holds_for_one_model_prompt_and_effort(server):
     server.behaviour = play.favouring("Game 4")
     stored = {LLMJudge(server.settings()).calibration_key: asdict(Blend(weight=0))}
 
@@ -131,6 +131,7 @@ def test_a_calibration_holds_for_one_model_and_one_prompt(server):
     local = [(c["title"], c["score"]) for c in case()["candidates"]]
     assert ranked() == local
     assert ranked(model="other") != local and ranked(prompt="judge/v1") != local
+    assert ranked(reasoning_effort="high") != local
 
 
 def test_nothing_to_judge_makes_no_call_and_keeps_the_batch_in_order(server):

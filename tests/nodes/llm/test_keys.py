@@ -28,6 +28,22 @@ def test_the_openai_key_goes_to_the_server_that_it_was_set_with(server, monkeypa
     assert server.calls[0].headers["authorization"] == f"Bearer {KEY}"
 
 
+def test_an_unusable_openai_url_is_no_matter_to_another_server(server, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", f"{server.url}?api-version=2024-10-21")
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    assert LLMJudge(server.settings()).review([case()])[0]["judge"] == "llm"
+    assert KEY not in str(server.calls)
+    with pytest.raises(InputError, match="/openai/v1"):
+        LLMJudge(LLMSettings(model="double"))
+
+
+def test_a_quoted_error_names_neither_the_account_nor_the_path(server):
+    server.behaviour = lambda call: play.error(400, f"org-Ab12 has called {call.path} too often")
+    settings = server.settings(url=server.url.replace("/v1", "/s3cret/v1"))
+    (warning,) = LLMJudge(settings).review([case()])[0]["warnings"]
+    assert "too often" in warning and "Ab12" not in warning and "s3cret" not in warning
+
+
 def test_our_own_key_goes_to_the_named_server_and_is_never_shown(server, monkeypatch):
     monkeypatch.setenv("R3REC_LLM_API_KEY", KEY + "\n")
     settings = server.settings()
@@ -49,7 +65,7 @@ def test_a_redirect_is_not_followed(server):
     assert not elsewhere.calls
 
 
-@pytest.mark.parametrize("status", [200, 400, 401, 404, 429, 500])
+@pytest.mark.parametrize("status", [200, 400, 401, 402, 403, 404, 429, 500])
 def test_a_key_that_the_server_echoes_goes_no_further(server, caplog, status):
     server.behaviour = play.error(status, f"Got 'Bearer {KEY}', that is {KEY[:8]}***{KEY[-4:]}.")
     caplog.set_level(logging.DEBUG)
@@ -66,6 +82,9 @@ def test_a_key_that_the_server_echoes_goes_no_further(server, caplog, status):
     [
         ({"url": f"http://me:{KEY}@127.0.0.1/v1"}, "R3REC_LLM_API_KEY"),
         ({"url": f"http://127.0.0.1/v1?key={KEY}"}, "R3REC_LLM_API_KEY"),
+        ({"url": "http://127.0.0.1/openai/deployments/d?api-version=2024-10-21"}, "/openai/v1"),
+        ({"url": f"http://127.0.0.1/openai/v1?api-version=preview&key={KEY}"}, "no api-version"),
+        ({"reasoning_effort": "off"}, "'none', 'minimal'"),
         ({"url": KEY}, "must look like"),
         ({"url": "localhost:11434"}, "must look like"),
         ({"url": "http://127.0.0.1:port"}, "must look like"),
