@@ -55,7 +55,8 @@ _VOCABULARY = {
         returned""",
     Kind.UNCART: """cartremove remove removecart removed removedfromcart removefrombasket
         removefromcart removefromwishlist""",
-    Kind.NEUTRAL: "ignore ignored impression neutral scroll search seen shown viewlist",
+    Kind.NEUTRAL: """failed ignore ignored impression neutral scroll search seen shown viewlist
+        voided""",
 }
 _KINDS = {name: kind for kind, names in _VOCABULARY.items() for name in names.split()}
 _PLAIN_KINDS = {1: Kind.LIKE, 0: Kind.NEUTRAL, -1: Kind.DISLIKE}

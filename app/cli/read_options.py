@@ -19,6 +19,10 @@ ColumnOption = Annotated[
     list[str] | None,
     _option("--column", metavar="ROLE=NAME", help="A role's column, as in item_id=StockCode."),
 ]
+AttributeOption = Annotated[
+    list[str] | None,
+    _option("--attribute", metavar="NAME", help="A further column to keep as an item attribute."),
+]
 PolarityOption = Annotated[
     list[str] | None,
     _option(
@@ -54,6 +58,7 @@ def read_options(
     day_first: bool | None = None,
     rating_scale: tuple[float, float] | None = None,
     encoding: str | None = None,
+    attribute: list[str] | None = None,
 ) -> "ReadOptions":
     from pydantic import ValidationError
 
@@ -75,7 +80,9 @@ def read_options(
         signs[event] = _SIGNS[sign.lower()]
     given = {"day_first": day_first, "rating_scale": rating_scale, "encoding": encoding}
     try:
-        return ReadOptions.model_validate({"columns": columns, "polarity": signs, **given})
+        return ReadOptions.model_validate(
+            {"columns": columns, "attributes": attribute or (), "polarity": signs, **given}
+        )
     except ValidationError as error:
         first = error.errors()[0]
         option = str(first["loc"][0]).replace("_", "-")

@@ -11,7 +11,8 @@ from r3rec.data.reading.table import Table
 from r3rec.data.times import CLOCK, parse_time
 
 EVENT_ROLES: tuple[Role, ...] = (
-    "user_id", "session_id", "item_id", "timestamp", "rating", "event", "quantity", "status",
+    "user_id", "order_id", "session_id", "item_id", "timestamp", "rating", "event", "quantity",
+    "status",
 )  # fmt: skip
 _NOT_EVENT_TYPE = re.compile("categ|genre|title|name|desc|tag|product|item|text|summ|comm|status")
 _ASIN = re.compile(r"B[\dA-Z]{9}|\d{9}[\dX]")
@@ -19,7 +20,7 @@ _ASIN = re.compile(r"B[\dA-Z]{9}|\d{9}[\dX]")
 
 def holds_events(table: Table, options: ReadOptions) -> bool:
     columns = _by_name(table, options)
-    return "item_id" in columns and bool({"user_id", "session_id"} & set(columns))
+    return "item_id" in columns and bool({"user_id", "order_id", "session_id"} & set(columns))
 
 
 def event_columns(table: Table, options: ReadOptions) -> dict[str, str]:
@@ -29,7 +30,7 @@ def event_columns(table: Table, options: ReadOptions) -> dict[str, str]:
         guessed = _by_content(table, options).items()
         free = {role: name for role, name in guessed if "" not in options.columns_for(role)}
         columns = {r: name for r, name in free.items() if name not in columns.values()} | columns
-    if not {"user_id", "session_id"} & set(columns):
+    if not {"user_id", "order_id", "session_id"} & set(columns):
         raise table.lacks("the user or the session", "user_id")
     if not {"item_id", "name"} & set(columns):
         raise table.lacks("the item", "item_id")
@@ -51,7 +52,7 @@ def _by_name(table: Table, options: ReadOptions) -> dict[str, str]:
             columns[role] = (filled or found)[0]
     orders = matching(table.columns, ["name"])  # as Shopify heads the order's number
     if orders and matching(table.columns, ["lineitemname"]) and "session_id" not in options.columns:
-        columns["session_id"] = orders[0]
+        columns["order_id"] = orders[0]
     titles = candidates(table.columns, "title", options) + matching(
         table.columns, ["itemdescription"]
     )

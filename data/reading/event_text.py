@@ -52,7 +52,12 @@ def item_texts(rows: pl.DataFrame) -> pl.DataFrame:
         )
         best = ranked.unique("item_id", keep="first").select("item_id", role)
         texts = texts.join(best, "item_id", "left", maintain_order="left")
-    return texts
+    if not texts["title"].count() and not texts["description"].count():
+        return texts.with_columns(named_by=pl.lit(None, pl.String))
+    user = pl.col("user_id")
+    named = rows.filter(pl.col("title").is_not_null() | pl.col("description").is_not_null())
+    sole = named.group_by("item_id").agg(named_by=pl.when(user.n_unique() == 1).then(user.first()))
+    return texts.join(sole, "item_id", "left", maintain_order="left")
 
 
 def _is_about_item(table: Table, column: str, columns: dict[str, str]) -> bool:
@@ -61,7 +66,9 @@ def _is_about_item(table: Table, column: str, columns: dict[str, str]) -> bool:
     if name not in AMBIGUOUS_TEXT:
         return True
     item = table.text(columns.get("item_id") or columns["name"])
-    user = table.text(columns.get("user_id") or columns["session_id"]).fill_null("")
+    user = table.text(
+        columns.get("user_id") or columns.get("order_id") or columns["session_id"]
+    ).fill_null("")
     cells = pl.DataFrame({"item": item, "user": user, "text": table.text(column)})
     cells = cells.head(_EVIDENCE_ROWS).drop_nulls().unique(maintain_order=True)
     votes = cells.filter(pl.col("user").n_unique().over("item") > 1).group_by("item", "text").len()

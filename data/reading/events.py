@@ -9,7 +9,7 @@ from r3rec.data.errors import InputError
 from r3rec.data.feedback import FeedbackRule
 from r3rec.data.reading.event_columns import EVENT_ROLES, event_columns
 from r3rec.data.reading.event_text import text_columns
-from r3rec.data.reading.feedback import check_scale, polarities, read_feedback, rule_for
+from r3rec.data.reading.feedback import check_scale, read_feedback, rule_for
 from r3rec.data.reading.ids import read_ids, with_users
 from r3rec.data.reading.keys import event_keys
 from r3rec.data.reading.options import ReadOptions
@@ -17,7 +17,16 @@ from r3rec.data.reading.table import ROW, Notes, Origins, Table
 from r3rec.data.reading.timestamps import read_times
 
 _ROLES = (*EVENT_ROLES, "title", "categories", "description")
-_SHORT_ROLES = ("user_id", "session_id", "item_id", "timestamp", "rating", "event", "quantity")
+_SHORT_ROLES = (
+    "user_id",
+    "order_id",
+    "session_id",
+    "item_id",
+    "timestamp",
+    "rating",
+    "event",
+    "quantity",
+)
 
 
 @dataclass(frozen=True)
@@ -43,7 +52,7 @@ def read_log(
     rows = read_feedback(rows, origins, rule_for(rows, known or FeedbackRule(), options))
     rule = rule_for(rows, known, options)
     check_scale(rows, origins, rule)
-    rows = rows.with_columns(polarities(rows, rule), event_keys(rows))
+    rows = rows.with_columns(event_keys(rows))
     if len(tables) > 1:
         first = rows["key"].is_first_distinct()
         origins.count(rows, ~first, "Events that an earlier file already holds, merged")
@@ -92,8 +101,9 @@ def _identified(rows: pl.DataFrame, origins: Origins) -> pl.DataFrame:
         named = item.is_null() & pl.col("name").is_not_null()
         origins.count(rows, named, "Events without an item id, kept under the item's name")
         name = pl.col("name").str.replace_all(r"\s+", " ").str.head(limits.ID_LENGTH)
-        rows = rows.with_columns(item.fill_null(name))
-    for role in ("user_id", "session_id", "item_id"):
+        title = pl.col("title").fill_null(pl.when(named).then(name))
+        rows = rows.with_columns(item.fill_null(name), title)
+    for role in ("user_id", "order_id", "session_id", "item_id"):
         if rows[role].count():
             rows = read_ids(rows, role, origins)
     rows = with_users(rows, origins)

@@ -1,19 +1,11 @@
 """Ratings, quantities, statuses and event types, and the polarity that they add up to."""
 
-import re
-import unicodedata
-
 import polars as pl
 
 from r3rec.data.errors import InputError
-from r3rec.data.feedback import FeedbackRule, event_name, unknown_type
+from r3rec.data.feedback import FeedbackRule, Kind, event_name, read_rating, unknown_type
 from r3rec.data.reading.options import ReadOptions
-from r3rec.data.reading.table import MISSING, Origins, is_missing
-
-_NUMBER = re.compile(
-    r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d\d?)?) ?(?:%|(?:/|of|out of) ?\d+)? ?(?:stars?|★)?"
-)
-_VERDICTS = {"true": "like", "yes": "like", "false": "dislike", "no": "dislike"}
+from r3rec.data.reading.table import Origins, is_missing
 
 
 def read_feedback(rows: pl.DataFrame, origins: Origins, rule: FeedbackRule) -> pl.DataFrame:
@@ -25,10 +17,7 @@ def read_feedback(rows: pl.DataFrame, origins: Origins, rule: FeedbackRule) -> p
         if rule.meaning(name) is None:
             origins.refuse(rows, pl.col("event") == name, "event", unknown_type(name))
     rows = _with_returns(_with_refunds(rows, origins), origins)
-    names = {name: event_name(name) for name in rows["event"].drop_nulls().unique()}
-    if not names:
-        return rows
-    return _without_filler(rows.with_columns(pl.col("event").replace(names)), origins)
+    return _without_filler(rows, origins) if rows["event"].count() else rows
 
 
 def rule_for(rows: pl.DataFrame, known: FeedbackRule | None, options: ReadOptions) -> FeedbackRule:
@@ -50,17 +39,6 @@ def rule_for(rows: pl.DataFrame, known: FeedbackRule | None, options: ReadOption
     return FeedbackRule.fit(counts, events)
 
 
-def polarities(rows: pl.DataFrame, rule: FeedbackRule) -> pl.Series:
-    pairs = rows.select("rating", "event")
-    distinct = pairs.unique()
-    signs = pl.Series("polarity", [rule.sign(*pair) for pair in distinct.iter_rows()], pl.Int8)
-    signed = distinct.with_columns(signs)
-    joined = pairs.join(
-        signed, ["rating", "event"], "left", nulls_equal=True, maintain_order="left"
-    )
-    return joined["polarity"]
-
-
 def check_scale(rows: pl.DataFrame, origins: Origins, rule: FeedbackRule) -> None:
     """Report the scale and its strays. Many strays mean that it is the wrong scale."""
     rating, rated = pl.col("rating"), rows["rating"].count()
@@ -77,7 +55,7 @@ def check_scale(rows: pl.DataFrame, origins: Origins, rule: FeedbackRule) -> Non
     origins.notes.say(f"Ratings are read on a scale of {scale}")
     unrated = rating.eq_missing(rule.unrated) & rating.is_not_null()
     origins.count(rows, unrated, f"Ratings of {rule.unrated or 0:g}, read as no rating")
-    far = ~rating.is_between(rule.low - 1, rule.high) & ~unrated
+    far = rating.is_in([r for r in rows["rating"].drop_nulls().unique() if rule.is_far_off(r)])
     strays = rows.filter(far).height
     if strays > 0.2 * rated and (strays > 1 or rated < 3):
         reason = f"is outside the scale of {scale}; give this file's with --rating-scale LOW HIGH"
@@ -92,9 +70,9 @@ def _with_ratings(rows: pl.DataFrame, origins: Origins, rule: FeedbackRule) -> p
     spelled: dict[str, float | None] = {}
     words: dict[str, str] = {}
     for text in odd.unique(maintain_order=True):
-        spelled[text] = _spelled_number(text)
-        word = _VERDICTS.get(text.lower(), text)
-        if spelled[text] is not None or text.lower() in MISSING:
+        word = read_rating(text)
+        spelled[text] = None if isinstance(word, str) else word
+        if not isinstance(word, str):
             continue
         if rule.meaning(word) is None:
             origins.refuse(rows, pl.col("rating") == text, "rating", "is not a number")
@@ -108,46 +86,49 @@ def _with_ratings(rows: pl.DataFrame, origins: Origins, rule: FeedbackRule) -> p
     return rows.with_columns(rating=numbers.round(4) + 0.0)
 
 
-def _spelled_number(text: str) -> float | None:
-    """4,5 and 4/5 and "4 stars" and ★★★★☆."""
-    text = unicodedata.normalize("NFKC", text).lower().replace("−", "-")
-    if re.fullmatch("★+☆*", text):
-        return float(text.count("★"))
-    match = _NUMBER.fullmatch(text)
-    return float(match[1].replace(",", ".")) if match else None
-
-
 def _without_filler(rows: pl.DataFrame, origins: Origins) -> pl.DataFrame:
     """Where every view has a rating of 0, that 0 only fills the column."""
     if not (rows["rating"] == 0).any():
         return rows
     zero = pl.col("rating") == 0
-    filler = zero & zero.all().over("event") & ~pl.col("event").str.contains("^rat|review")
+    name = pl.col("event").replace({e: event_name(e) for e in rows["event"].drop_nulls().unique()})
+    filler = zero & zero.all().over(name) & ~name.str.contains("^rat|review")
     origins.count(rows, filler, "Ratings of 0 on types that are never rated, read as no rating")
     return rows.with_columns(pl.when(~filler.fill_null(False)).then("rating"))
 
 
 def _with_refunds(rows: pl.DataFrame, origins: Origins) -> pl.DataFrame:
     statuses = rows["status"].drop_nulls().unique()
-    undone = [name for name in statuses if FeedbackRule().meaning(name.removeprefix("wc-")) == -1]
-    if not undone:
-        return rows
+    kinds = {name: FeedbackRule().meaning(name.removeprefix("wc-")) for name in statuses}
+    undone = [name for name, kind in kinds.items() if kind and kind.sign < 0]
+    failed = [name for name, kind in kinds.items() if kind == Kind.NEUTRAL]
+    if not undone and not failed:
+        return rows.with_columns(bare_event="event")
     # Shopify writes an order's status on its first line only.
-    of_order = pl.col("status").forward_fill().over("file", "session_id")
-    rows = rows.with_columns(
-        status=pl.when(pl.col("session_id").is_null()).then("status").otherwise(of_order)
-    )
-    refund = pl.col("status").is_in(undone)
+    order = pl.coalesce("order_id", "session_id")
+    of_order = pl.col("status").forward_fill().over("file", order)
+    rows = rows.with_columns(status=pl.when(order.is_null()).then("status").otherwise(of_order))
+    refund, failure = pl.col("status").is_in(undone), pl.col("status").is_in(failed)
     origins.count(rows, refund, "Lines of refunded or cancelled orders, read as 'refund'")
-    return rows.with_columns(event=pl.when(refund).then(pl.lit("refund")).otherwise("event"))
+    origins.count(rows, failure, "Lines of failed orders, read as 'failed'")
+    bare = pl.when(refund).then(pl.lit("refund")).otherwise("event")
+    event = pl.when(failure).then(pl.lit("failed")).otherwise(bare)
+    return rows.with_columns(event=event, bare_event=bare)
 
 
 def _with_returns(rows: pl.DataFrame, origins: Origins) -> pl.DataFrame:
     if not rows["quantity"].count():
-        return rows
+        return rows.cast({"quantity": pl.Float64})
     quantity = pl.col("quantity")
     no_number = ~quantity.str.contains(r"\d") & ~is_missing("quantity")
     origins.refuse(rows, no_number, "quantity", "is not a number")
     negative = quantity.str.contains(r"^'?[-−–(].*[1-9]|[1-9].*-$")
     origins.count(rows, negative, "Negative quantities, read as 'return'")
-    return rows.with_columns(event=pl.when(negative).then(pl.lit("return")).otherwise("event"))
+    size = quantity.str.extract(r"(\d+(?:[.,]\d+)?)").str.replace(",", ".").cast(pl.Float64)
+    return rows.with_columns(
+        *(
+            pl.when(negative).then(pl.lit("return")).otherwise(c).alias(c)
+            for c in ("event", "bare_event")
+        ),
+        quantity=pl.when(negative).then(-size).otherwise(size),
+    )

@@ -28,7 +28,7 @@ def read_ids(rows: pl.DataFrame, role: str, origins: Origins) -> pl.DataFrame:
 
 def with_users(rows: pl.DataFrame, origins: Origins) -> pl.DataFrame:
     """Rows whose user_id is the user, or else the session, or else null."""
-    user, session = pl.col("user_id"), pl.col("session_id")
+    user, session = pl.col("user_id"), pl.coalesce("session_id", "order_id")
     # "NA" could be somebody's name, but not among numbers or where a session can stand in.
     nobody = is_missing("user_id") | user.str.to_lowercase().is_in(_GUESTS)
     is_number = user.str.contains(r"^\d+$")
@@ -38,7 +38,7 @@ def with_users(rows: pl.DataFrame, origins: Origins) -> pl.DataFrame:
         nobody |= user == "0"
     rows = rows.with_columns(
         pl.when(~nobody).then(user).alias("user_id"),
-        pl.when(~is_missing("session_id")).then(session),
+        *(pl.when(~is_missing(role)).then(role) for role in ("order_id", "session_id")),
     )
     has_users = [n for n, columns in enumerate(origins.columns) if "user_id" in columns]
     by_session = user.is_null() & session.is_not_null() & pl.col("file").is_in(has_users)
@@ -50,6 +50,6 @@ def _zero_is_guest(rows: pl.DataFrame) -> bool:
     """WooCommerce and others file every guest's order under customer 0."""
     if not (rows["user_id"] == "0").any():
         return False
-    known = rows.drop_nulls(["user_id", "session_id"])
+    known = rows.select("user_id", pl.coalesce("session_id", "order_id")).drop_nulls()
     orders = dict(known.group_by("user_id").agg(pl.col("session_id").n_unique()).iter_rows())
     return orders.pop("0", 0) > 2 * max(orders.values(), default=1)

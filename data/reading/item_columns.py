@@ -51,7 +51,9 @@ class ItemColumns:
 
 
 def holds_items(table: Table, options: ReadOptions) -> bool:
-    actors = names.matching(table.columns, names.USUAL["user_id"] + names.USUAL["session_id"])
+    actors = names.matching(
+        table.columns, [n for r in ("user_id", "order_id", "session_id") for n in names.USUAL[r]]
+    )
     return bool(_id_candidates(table, options)) and table.has_header and not actors
 
 

@@ -25,6 +25,7 @@ class ItemText:
     categories: list[str]
     description: str
     is_described: bool = False  # by a description column, and not only by other text
+    named_by: str | None = None
 
     def over(self, earlier: "ItemText") -> "ItemText":
         """This entry, with what it leaves empty taken from an earlier one."""

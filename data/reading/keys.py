@@ -3,25 +3,45 @@
 Keys are stored in indexes, so this arithmetic must never change.
 """
 
+from collections.abc import Callable
 from hashlib import blake2b
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from r3rec.data.feedback import event_name
+
 Hashes = NDArray[np.uint64]
 
 
-def event_keys(events: pl.DataFrame) -> pl.Series:
-    """A key for each row, from user_id, item_id, event, timestamp, rating and its file's number."""
+def event_keys(events: pl.DataFrame) -> list[pl.Series]:
+    """`key` and `bare_key`. The latter is format 1's key, whose type is in `bare_event`."""
+    file = events["file"].to_numpy()
     content = np.zeros(events.height, np.uint64)
-    for name in ("user_id", "item_id", "event"):
-        content = _mix(content ^ _text_hashes(events[name].fill_null("")))
+    for name in ("user_id", "item_id"):
+        content = _mix(content ^ _text_hashes(events[name]))
+    content = _mix(content ^ _text_hashes(events["bare_event"], event_name))
     for name in ("timestamp", "rating"):
-        thousandths = (events[name] * 1000).round().cast(pl.Int64, strict=False)
-        content = _mix(content ^ thousandths.fill_null(-(2**63)).to_numpy().view(np.uint64))
-    repeat = _repeat_numbers(content, events["file"].to_numpy())
-    return pl.Series("key", _mix(content ^ repeat).view(np.int64))
+        content = _mix(content ^ _number_hashes(events[name]))
+    bare = full = _numbered(content, file)
+    visit = events["order_id"].fill_null(events["session_id"])
+    is_full = visit.is_not_null() | events["quantity"].is_not_null()
+    if is_full.any():
+        content = _mix(content ^ _text_hashes(events["event"], event_name))
+        content = _mix(content ^ _text_hashes(visit))
+        content = _mix(content ^ _number_hashes(events["quantity"]))
+        full = _numbered(content, file).zip_with(is_full, bare)
+    return [full.alias("key"), bare.alias("bare_key")]
+
+
+def _numbered(content: Hashes, file: NDArray[np.integer]) -> pl.Series:
+    return pl.Series(_mix(content ^ _repeat_numbers(content, file)).view(np.int64))
+
+
+def _number_hashes(numbers: pl.Series) -> Hashes:
+    thousandths = (numbers * 1000).round().cast(pl.Int64, strict=False)
+    return thousandths.fill_null(-(2**63)).to_numpy().view(np.uint64)
 
 
 def _repeat_numbers(content: Hashes, file: NDArray[np.integer]) -> Hashes:
@@ -34,9 +54,10 @@ def _repeat_numbers(content: Hashes, file: NDArray[np.integer]) -> Hashes:
     return numbers
 
 
-def _text_hashes(texts: pl.Series) -> Hashes:
+def _text_hashes(texts: pl.Series, spelled: Callable[[str], str] = str) -> Hashes:
+    texts = texts.fill_null("")
     distinct = texts.unique()
-    digests = b"".join(blake2b(text.encode(), digest_size=8).digest() for text in distinct)
+    digests = b"".join(blake2b(spelled(t).encode(), digest_size=8).digest() for t in distinct)
     hashes = pl.Series(np.frombuffer(digests, "<u8"))
     return texts.replace_strict(distinct, hashes, return_dtype=pl.UInt64).cast(pl.UInt64).to_numpy()
 

@@ -14,9 +14,10 @@ _USUAL: dict[Role, str] = {
         accountid profileid uid custid customerno customernumber membernumber customeruserid
         userno customeruniqueid userpseudoid user customer username visitor shopper buyer member
         client customeremail useremail email emailbilling billingemail buyeremail""",
-    "session_id": """sessionid session usersession visitid invoiceno invoice invoiceid
+    "session_id": "sessionid session usersession visitid anonymousid",
+    "order_id": """invoiceno invoice invoiceid
         invoicenumber orderid ordernumber orderno order transactionid transactionno transaction
-        basketid basket cartid receiptid billno anonymousid""",
+        basketid basket cartid receiptid billno""",
     "item_id": f"""itemid parentasin asin productid stockcode sku lineitemsku variantsku
         itemsku productsku skuid {_ITEM_IDS} isbn isbn13 iid pid contentid itemnumber
         productnumber articlenumber variantid ean upc gtin barcode item product movie book

@@ -9,6 +9,7 @@ from r3rec.data.feedback import Sign
 
 Role = Literal[
     "user_id",
+    "order_id",
     "session_id",
     "item_id",
     "timestamp",
@@ -27,6 +28,8 @@ class ReadOptions(BaseModel):
 
     # A role's column, by name; several names if the files differ; "" to leave the role unused.
     columns: dict[Role, str | tuple[str, ...]] = {}
+    # Further columns to keep as the items' attributes.
+    attributes: tuple[str, ...] = ()
     polarity: dict[str, Sign] = {}
     day_first: bool | None = None
     rating_scale: tuple[float, float] | None = None

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import polars as pl
 
 from r3rec.data.dataset import EVENT_SCHEMA, ITEM_SCHEMA, Dataset
 from r3rec.data.errors import InputError
 from r3rec.data.feedback import FeedbackRule
-from r3rec.data.reading import Source
+from r3rec.data.reading import Held, Source
 from r3rec.data.reading.categories import category_lists, in_one_spelling
 from r3rec.data.reading.event_columns import holds_events
 from r3rec.data.reading.event_text import item_texts
@@ -26,23 +27,25 @@ from r3rec.data.text import clean_text, id_spellings
 @dataclass(frozen=True)
 class Reading:
     dataset: Dataset
-    rule: FeedbackRule  # the one to store with the index
     notes: list[str]
     # By field, the items whose text is not from a catalogue's own column for it. Such text may
     # fill a blank in an index, but not overrule what it holds.
     stand_ins: dict[str, frozenset[str]]
+    layouts: dict[str, Any]  # to store, and to hand back in `Held`
+    is_file: bool
 
 
 def read_dataset(
     events: Source | None,
     items: Source | None,
     options: ReadOptions | None = None,
-    rule: FeedbackRule | None = None,
+    held: Held | None = None,
 ) -> Reading:
-    """Read events, a catalogue or both. `rule` is an index's own, for events that are added."""
+    """Read events, a catalogue or both. `held` is given for what is added to an index."""
     if events is None and items is None:
         raise InputError("there is nothing to read: give events, items or both")
     options, notes = options or ReadOptions(), Notes()
+    rule = held.rule if held else None
     event_tables = _tables(events, "events", holds_events, options, notes)
     item_tables = _tables(items, "items", holds_items, options, notes)
     _check_choices(event_tables + item_tables, options)
@@ -56,9 +59,19 @@ def read_dataset(
         mentioned = _lacking_items(rows, catalogue)
         _report_lacking(log, rows, mentioned, bool(catalogue), is_build=rule is None)
 
-    dataset = Dataset(rows.select(EVENT_SCHEMA.names()), _item_frame(catalogue, mentioned, notes))
     stored = _rule_to_store(log, rule, options)
-    return Reading(dataset, stored, notes.lines(), _stand_ins(catalogue, mentioned))
+    is_own = options.rating_scale not in (None, (stored.low, stored.high))
+    low, high = options.rating_scale if is_own and options.rating_scale else (None, None)
+    rated = pl.when(pl.col("rating").is_not_null())
+    rows = rows.with_columns(
+        rating_low=rated.then(pl.lit(low, pl.Float32)),
+        rating_high=rated.then(pl.lit(high, pl.Float32)),
+    )
+    item_frame = _item_frame(catalogue, mentioned, notes)
+    dataset = Dataset(rows.select(EVENT_SCHEMA.names()), item_frame, stored)
+    is_file = all(table.is_file for table in event_tables)
+    layouts = held.layouts if held else {}
+    return Reading(dataset, notes.lines(), _stand_ins(catalogue, mentioned), layouts, is_file)
 
 
 def _rule_to_store(
@@ -119,8 +132,10 @@ def _lacking_items(rows: pl.DataFrame, catalogue: dict[str, ItemText]) -> dict[s
     """The items that only events mention, with whatever those say of them."""
     texts = item_texts(rows.filter(~pl.col("item_id").is_in(list(catalogue))))
     return {
-        id: ItemText(clean_text(title or ""), categories, clean_text(description or ""))
-        for (id, title, _, description), categories in zip(
+        id: ItemText(
+            clean_text(title or ""), categories, clean_text(description or ""), named_by=user
+        )
+        for (id, title, _, description, user), categories in zip(
             texts.iter_rows(), category_lists(texts["categories"]), strict=True
         )
     }
@@ -146,10 +161,10 @@ def _item_frame(
 ) -> pl.DataFrame:
     titles = []
     for id, entry in catalogue.items():
-        titles.append(entry.title or entry.stand_in_title() or id)
+        titles.append(entry.title or entry.stand_in_title())
         if not entry.title:
             notes.count("Items without a title, named by their other text or their id", 1, repr(id))
-    titles += [entry.title or id for id, entry in mentioned.items()]
+    titles += [entry.title for entry in mentioned.values()]
     entries = [*catalogue.values(), *mentioned.values()]
     # No cleaned name holds a "|", and splitting is far faster than building lists.
     lists = in_one_spelling([entry.categories for entry in entries])
@@ -159,5 +174,8 @@ def _item_frame(
         "title": titles,
         "categories": joined.str.extract_all(r"[^|]+"),
         "description": [entry.description for entry in entries],
+        "is_listed": [True] * len(catalogue) + [False] * len(mentioned),
+        "is_fee": [False] * len(entries),
+        "named_by": [entry.named_by for entry in entries],
     }
     return pl.DataFrame(columns, ITEM_SCHEMA)
