@@ -38,8 +38,8 @@ class Kind(IntEnum):
 
 
 _VOCABULARY = {
-    Kind.VIEW: """browse click clicked detail detailview open pageview pv select tap view
-        viewcontent viewed visit""",
+    Kind.VIEW: """browse click clicked detail detailview open pageview pv select selectpromotion
+        tap view viewcontent viewed visit""",
     Kind.CART: """add addcart added addedtocart addpaymentinfo addshippinginfo addtobag addtobasket
         addtocart addtolist addtowishlist basket begincheckout bookmark cart cartadd checkout
         checkoutstarted collect save saved viewcart wish wishlist""",
@@ -56,7 +56,7 @@ _VOCABULARY = {
     Kind.UNCART: """cartremove remove removecart removed removedfromcart removefrombasket
         removefromcart removefromwishlist""",
     Kind.NEUTRAL: """failed ignore ignored impression neutral scroll search seen shown viewlist
-        voided""",
+        viewpromotion viewsearchresults voided""",
 }
 _KINDS = {name: kind for kind, names in _VOCABULARY.items() for name in names.split()}
 _PLAIN_KINDS = {1: Kind.LIKE, 0: Kind.NEUTRAL, -1: Kind.DISLIKE}

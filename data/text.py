@@ -19,18 +19,20 @@ _ATTRIBUTE = "alt|class|href|id|src|style|target|title|width|height"
 # Only what is surely markup goes: "Kids <5 years>" and "I <3 NY" are titles.
 _INLINE_TAG = re.compile(rf"</?(?:{_INLINE})(?:\s[^<>=]*=[^<>]*)?\s?/?>", re.IGNORECASE)
 _MARKUP = re.compile(
-    rf"""<(script|style)\b.*?(?:</\1\s*>|$)
+    rf"""<(script|style)\b(?:.*?</\1\s*>|[^{{;=(]*[{{;=(].*$)
     | <!--.*?(?:-->|$) | <!\[CDATA\[ | \]\]> | <!doctype[^<>]*>
     | </?(?:{_BLOCK})\s{{0,3}}/?> | </[a-z][\w:-]*> | <[a-z][\w:-]*\s[^<>=]*=[^<>]*>
     | <(?:{_INLINE}|{_BLOCK})\s+[\w-]+=[^<>]*(?=<|$)           # a tag that was cut short
     | </[a-z]*$ | <(?:br|div|img|span|strong)\s?/?$
     | ^(?:[a-z]+\s)?(?:{_ATTRIBUTE})=["'][^<>]*>               # or that lost its beginning
-    | ^[\w\ :;=#%-]{{0,80}}["'](?:\s?/)?>""",
+    | ^(?:[\w\ #%-]{{0,40}}(?:[=:;]|(?-i:[a-z]-[a-z]))[\w\ :;=#%-]{{0,40}})?["'](?:\s?/)?>""",
     re.IGNORECASE | re.DOTALL | re.VERBOSE,
 )
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#x[\da-f]{1,6}|[a-z][a-z\d]{1,31});|&(?:amp|quot|nbsp)\b", re.I)
 _CUT_ENTITY = re.compile(r"\s&(?:#\d*|am|quo?|nbs?)$")
-_BARE_SCRIPT = re.compile(r"\s*var \w+ ?=.*;")  # scraped in place of a title
+_BARE_SCRIPT = re.compile(
+    r"\s*var \w+ ?=.*;\s*(?:var |window\.|if ?\()"
+)  # scraped in place of a title
 _INVISIBLE = re.compile(
     r"\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u200e\u200f"
     r"\u202a-\u202e\u2060\u2066-\u2069\ufeff\ud800-\udfff]"
@@ -69,11 +71,12 @@ def clean_categories(categories: str | list[str]) -> list[str]:
     ['Home', 'Kitchen']
     """
     entries = _listed(categories.strip()) if isinstance(categories, str) else categories
+    is_list = entries != [categories.strip()] if isinstance(categories, str) else True
     names: dict[str, str] = {}
     for entry in entries:
         for part in re.split(r"\||\s[>›»]\s|(?<=[^\W\d])>(?=[^\W\d])", clean_text(entry)):
             name = part.strip()
-            if name.casefold() not in _NO_CATEGORY and not _is_sentence(name):
+            if name.casefold() not in _NO_CATEGORY and not _is_sentence(name, is_list):
                 names.setdefault(name.casefold(), name)
     return list(names.values())
 
@@ -110,6 +113,8 @@ def _listed(text: str) -> list[str]:
     return [text]
 
 
-def _is_sentence(name: str) -> bool:
-    """Scraped catalogues mix selling points into their category lists."""
-    return len(name) > 80 or (name.endswith((".", "!")) and name.count(" ") >= 3)
+def _is_sentence(name: str, is_list: bool) -> bool:
+    """Scraped catalogues mix selling points into their lists. Long text may be a list itself."""
+    if len(name) > 80:
+        return is_list
+    return name.endswith((".", "!")) and name.count(" ") >= 3

@@ -52,6 +52,15 @@ def parse_time(value: str | float) -> float:
     return readings.pop() + seconds
 
 
+def looks_like_date(text: str) -> bool:
+    if re.match(r"\d\d?[-/.]\d\d?[-/.]\d\d", text):
+        return True
+    try:
+        return bool(re.search(r"\d[-/: ]", text) and parse_time(text))
+    except InputError:
+        return False
+
+
 def day_orders(text: str) -> tuple[bool, ...]:
     """The values of `day_first` that a date allows. Dates with dots put the day first."""
     match = _YEAR_LAST.fullmatch(text.strip(" ,"))

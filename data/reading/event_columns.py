@@ -1,140 +1,128 @@
-"""Which column of an event table fills which role."""
+"""Which columns of an event table say who did what, to which item and when."""
 
 import re
-from collections.abc import Callable
+
+import polars as pl
 
 from r3rec.data.errors import InputError
 from r3rec.data.feedback import FeedbackRule
-from r3rec.data.reading.names import AMBIGUOUS_TEXT, candidates, matching, plain
-from r3rec.data.reading.options import ReadOptions, Role
+from r3rec.data.reading.layout import Layout
+from r3rec.data.reading.names import USUAL, matching, plain
 from r3rec.data.reading.table import Table
-from r3rec.data.times import CLOCK, parse_time
+from r3rec.data.times import CLOCK, looks_like_date
 
-EVENT_ROLES: tuple[Role, ...] = (
-    "user_id", "order_id", "session_id", "item_id", "timestamp", "rating", "event", "quantity",
-    "status",
+ACTORS = ("user_id", "visitor", "order_id", "session_id")
+EVENT_ROLES = (
+    *ACTORS, "item_id", "timestamp", "rating", "event", "quantity", "status", "cancelled",
+    "child_row",
 )  # fmt: skip
+# A line without an id goes by such a column, which no customer's name would stand in.
+_NAMES = [n for n in USUAL["title"] if re.match("(?!business|post).{3,}(name|title)$", n)]
+_NAMES = [name for name in _NAMES if name != "displayname"] + ["itemdescription"]
 _NOT_EVENT_TYPE = re.compile("categ|genre|title|name|desc|tag|product|item|text|summ|comm|status")
 _ASIN = re.compile(r"B[\dA-Z]{9}|\d{9}[\dX]")
 
 
-def holds_events(table: Table, options: ReadOptions) -> bool:
-    columns = _by_name(table, options)
-    return "item_id" in columns and bool({"user_id", "order_id", "session_id"} & set(columns))
-
-
-def event_columns(table: Table, options: ReadOptions) -> dict[str, str]:
+def find_event_columns(layout: Layout) -> Layout:
     """Besides the roles, `clock` is a time of day, and `name` stands in for a missing item id."""
-    columns = _by_name(table, options)
-    if not table.has_header:
-        guessed = _by_content(table, options).items()
-        free = {role: name for role, name in guessed if "" not in options.columns_for(role)}
-        columns = {r: name for r, name in free.items() if name not in columns.values()} | columns
-    if not {"user_id", "order_id", "session_id"} & set(columns):
-        raise table.lacks("the user or the session", "user_id")
-    if not {"item_id", "name"} & set(columns):
-        raise table.lacks("the item", "item_id")
-    for name in columns.values():
-        for twin in table.columns:
-            if twin.startswith(f"{name} (column ") and not table.text(twin).equals(
-                table.text(name)
-            ):
-                raise InputError(f"{table.name}: two different columns are named {name}")
-    return columns
-
-
-def _by_name(table: Table, options: ReadOptions) -> dict[str, str]:
-    columns: dict[str, str] = {}
+    table = layout.table
     for role in EVENT_ROLES:
-        found = candidates(table.columns, role, options)
-        filled = [name for name in found if table.text(name).count()]
-        if found:
-            columns[role] = (filled or found)[0]
-    orders = matching(table.columns, ["name"])  # as Shopify heads the order's number
-    if orders and matching(table.columns, ["lineitemname"]) and "session_id" not in options.columns:
-        columns["order_id"] = orders[0]
-    titles = candidates(table.columns, "title", options) + matching(
-        table.columns, ["itemdescription"]
-    )
-    names = [name for name in titles if plain(name) not in AMBIGUOUS_TEXT]
-    if table.has_header and names:
-        columns["name"] = names[0]
-    for name in matching(table.columns, ["time", "ordertime", "eventtime", "invoicetime"]):
-        dates = [date for date in candidates(table.columns, "timestamp", options) if date != name]
-        if dates and _mostly(table, name, lambda cell: re.fullmatch(CLOCK, cell)):
-            columns |= {"timestamp": dates[0], "clock": name}
-    if "event" not in columns and "event" not in options.columns:
-        others = [name for name in table.columns if name not in columns.values()]
-        typed = [name for name in others if _holds_event_types(table, name, options)]
-        if typed:
-            columns["event"] = typed[0]
-    return columns
+        layout[role] = layout.first_filled(layout.offer(role))
+    if not layout["order_id"] and matching(layout["session_id"], USUAL["order_id"]):
+        layout["order_id"], layout["session_id"] = layout["session_id"], []
+    if not table.has_header:
+        guesses = _by_content(layout) if not layout.earlier else {}
+        for role, name in guesses.items():
+            if layout.decided(role) is None and name in layout.undecided:
+                layout[role] = [name]
+        return layout
+    if layout.decided("title") != []:
+        names = layout.offer("name", usual=_NAMES) or matching(
+            layout.decided("title") or (), _NAMES
+        )
+        layout["name"] = (names or layout.offer("title", lambda _: False)[: not layout["item_id"]])[
+            :1
+        ]
+    if layout["order_id"] and layout.decided("item_id") is None:
+        ids = layout.offer("item_id")
+        ids = [name for name in ids if not _numbers_lines(layout, name, ids + layout["name"])]
+        layout["item_id"] = layout.first_filled(ids)
+    layout["clock"] = layout.decided("clock") or []
+    for name in matching(layout.undecided, ["time", "ordertime", "eventtime", "invoicetime"]):
+        dates = [date for date in layout.offer("timestamp") if date != name]
+        if dates and table.mostly(name, re.compile(CLOCK).fullmatch):
+            layout["timestamp"], layout["clock"] = dates[:1], [name]
+    if not layout["event"] and "event" not in layout.options.columns:
+        others = (name for name in layout.unused if name in layout.undecided)
+        layout["event"] = [name for name in others if _holds_event_types(layout, name)][:1]
+    return layout
 
 
-def _holds_event_types(table: Table, column: str, options: ReadOptions) -> bool:
+def holds_events(layout: Layout) -> bool:
+    return any(layout[role] for role in ACTORS) and bool(layout["item_id"] or layout["name"])
+
+
+def check_event_columns(layout: Layout) -> None:
+    table = layout.table
+    if not any(layout[role] for role in ACTORS):
+        raise table.lacks("the user or the session", "user_id")
+    if not holds_events(layout):
+        raise table.lacks("the item", "item_id")
+    for name, *_ in layout.columns.values():
+        twins = (twin for twin in table.columns if twin.startswith(f"{name} (column "))
+        if not all(table.text(twin).equals(table.text(name)) for twin in twins):
+            raise InputError(f"{table.name}: two different columns are named {name}")
+
+
+def _numbers_lines(layout: Layout, column: str, rivals: list[str]) -> bool:
+    """In many order exports an `Item ID` counts the lines, of the order or of the whole shop."""
+    others = layout.first_filled([name for name in rivals if name != column])
+    if not others or plain(column) not in ("item", "itemid", "itemno", "itemnumber"):
+        return False
+    roles = {"line": column, "product": others[0], "order": layout["order_id"][0]}
+    rows = pl.DataFrame(
+        {k: layout.table.text(n).head(2_000) for k, n in roles.items()}
+    ).drop_nulls()
+    place = pl.col("line").cum_count().over("order").cast(pl.String)
+    if rows.select((pl.col("line") == place).all()).item():
+        return rows.n_unique(["line", "product"]) > rows["line"].n_unique()
+    return rows["line"].n_unique() == rows.height >= max(20, 1.5 * rows["product"].n_unique())
+
+
+def _holds_event_types(layout: Layout, column: str) -> bool:
     """A column of any name that says "view" and "dislike" must not go unread."""
-    rule = FeedbackRule(events=options.polarity)
+    table, rule = layout.table, FeedbackRule(events=layout.options.polarity)
     if _NOT_EVENT_TYPE.search(plain(column)):
         return False
     if plain(column) in ("type", "kind", "activity"):
-        return any(
-            map(rule.meaning, table.text(column).drop_nulls().unique(maintain_order=True)[:50])
-        )
-    return _mostly(table, column, lambda cell: len(cell) < 40 and rule.meaning(cell) is not None)
+        values = table.text(column).drop_nulls().unique(maintain_order=True)
+        return any(map(rule.meaning, values[:50]))
+    return table.mostly(column, lambda cell: len(cell) < 40 and rule.meaning(cell) is not None)
 
 
-def _by_content(table: Table, options: ReadOptions) -> dict[Role, str]:
+def _by_content(layout: Layout) -> dict[str, str]:
     """Published logs without a header are user, item, rating, with a time somewhere."""
-    left = list(table.columns)
-    columns: dict[Role, str] = {}
-    dated = [name for name in left if _mostly(table, name, _is_date)]
-    counted = [name for name in left[:1:-1] if _mostly(table, name, _is_epoch)]
-    if dated or counted or len(left) == 4:
-        columns["timestamp"] = (dated or counted or left[3:])[0]
-        left.remove(columns["timestamp"])
-        if not (dated or counted or _mostly(table, columns["timestamp"], str.isdigit)):
-            left.append(columns.pop("timestamp"))
+    table, left = layout.table, layout.table.columns
+    times = [name for name in left if table.mostly(name, looks_like_date)]
+    times += [n for n in left[:1:-1] if table.mostly(n, re.compile(r"\d{9,19}(\.\d+)?").fullmatch)]
+    times += [name for name in left[3:] if len(left) == 4 and table.mostly(name, str.isdigit)]
+    columns = {"timestamp": times[0]} if times else {}
+    left = [name for name in left if name not in times[:1]]
     if len(left) < 2:
         return columns
-    user, item = left[:2]
-    if _is_item_first(table, user, item):
-        user, item = item, user
+    user, item = left[1::-1] if _is_item_first(table, *left[:2]) else left[:2]
     columns |= {"user_id": user, "item_id": item}
-    typed = [name for name in left[2:] if _holds_event_types(table, name, options)]
-    if typed:
-        columns["event"] = typed[0]
-    elif left[2:] and _is_rating(table, left[2]):
-        columns["rating"] = left[2]
-    return columns
-
-
-def _is_rating(table: Table, column: str) -> bool:
-    """Any number right after the ids is one. Further on it could be a price or a category."""
-    pattern = r"-?\d{1,6}([.,]\d+)?" if column == "3" else r"[1-5]([.,][05])?|0[.,]5"
-    return _mostly(table, column, re.compile(pattern).fullmatch)
+    if typed := [name for name in left[2:] if _holds_event_types(layout, name)]:
+        return columns | {"event": typed[0]}
+    # Any number right after the ids is a rating. Further on it could be a price or a category.
+    rating = re.compile(r"-?\d{1,6}([.,]\d+)?" if "3" in left[2:3] else r"[1-5]([.,][05])?|0[.,]5")
+    is_rated = left[2:] and table.mostly(left[2], rating.fullmatch)
+    return columns | {"rating": left[2]} if is_rated else columns
 
 
 def _is_item_first(table: Table, first: str, second: str) -> bool:
     """Amazon's ratings-only files of 2018 begin with the item. A book's id is all digits."""
-    if not _mostly(table, first, _ASIN.fullmatch) or _mostly(table, second, _ASIN.fullmatch):
+    if not table.mostly(first, _ASIN.fullmatch) or table.mostly(second, _ASIN.fullmatch):
         return False
     is_reviewer = re.compile(r"A[\dA-Z]{9,}").fullmatch
-    return not _mostly(table, first, str.isdigit) or _mostly(table, second, is_reviewer)
-
-
-def _mostly(table: Table, column: str, test: Callable[[str], object]) -> bool:
-    cells = table.text(column).head(200).drop_nulls().to_list()
-    return sum(bool(test(cell)) for cell in cells) > 0.7 * len(cells)
-
-
-def _is_epoch(cell: str) -> bool:
-    return bool(re.fullmatch(r"\d{9,19}(\.\d+)?", cell))
-
-
-def _is_date(cell: str) -> bool:
-    if re.match(r"\d\d?[-/.]\d\d?[-/.]\d\d", cell):
-        return True
-    try:
-        return bool(re.search(r"\d[-/: ]", cell) and parse_time(cell))
-    except InputError:
-        return False
+    return not table.mostly(first, str.isdigit) or table.mostly(second, is_reviewer)

@@ -1,26 +1,69 @@
-"""Ratings, quantities, statuses and event types, and the polarity that they add up to."""
+"""Ratings, quantities, statuses and event types."""
 
 import polars as pl
 
 from r3rec.data.errors import InputError
 from r3rec.data.feedback import FeedbackRule, Kind, event_name, read_rating, unknown_type
+from r3rec.data.reading.cells import mapped, numbers
 from r3rec.data.reading.options import ReadOptions
 from r3rec.data.reading.table import Origins, is_missing
 
+_FAILED = r"(?i)^(wc-)?((payment.)?failed|voided|expired|declined|fraud|trash|(checkout-)?draft)$"
 
-def read_feedback(rows: pl.DataFrame, origins: Origins, rule: FeedbackRule) -> pl.DataFrame:
-    """Rows whose `rating` is a number and whose `event` is a known type's plain name."""
+
+def read_feedback(
+    rows: pl.DataFrame, origins: Origins, rule: FeedbackRule, net_files: list[int]
+) -> pl.DataFrame:
+    """Rows with numbers and known types. In `net_files`, a quantity is what is left of a refund."""
     rows = _with_ratings(rows, origins, rule)
-    event = pl.when(~is_missing("event")).then("event")
-    rows = rows.with_columns(event)
+    if rows["event"].count():
+        rows = rows.with_columns(pl.when(~is_missing("event")).then("event"))
     for name in rows["event"].drop_nulls().unique(maintain_order=True):
         if rule.meaning(name) is None:
             origins.refuse(rows, pl.col("event") == name, "event", unknown_type(name))
-    rows = _with_returns(_with_refunds(rows, origins), origins)
-    return _without_filler(rows, origins) if rows["event"].count() else rows
+    cells, quantity = rows["quantity"], numbers(rows["quantity"])
+    if cells.count() > quantity.count():
+        no_number = pl.lit(quantity.is_null()) & ~is_missing("quantity")
+        origins.refuse(rows, no_number, "quantity", "is not a number")
+    rows = rows.with_columns(quantity)
+
+    # These two rules, and no others, shape the keys of format 1.
+    if rows["status"].count():
+        undone = mapped(rows["status"], _is_undone, pl.Boolean)
+        rows = _retyped(rows, undone, "refund", "Lines of refunded or cancelled orders", origins)
+    rows = _retyped(rows, quantity < 0, "return", "Negative quantities", origins)
+    rows = _without_filler(rows, origins)
+    rows = rows.with_columns(bare_event="event", is_sale=rows["event"].ne_missing("return"))
+    if rows["cancelled"].count():
+        cancelled = rows["cancelled"].str.contains("[1-9]")
+        rows = _retyped(rows, cancelled, "cancelled", "Lines of cancelled orders", origins)
+    if rows["status"].count():
+        failed = rows["status"].str.contains(_FAILED)
+        rows = _retyped(rows, failed, "failed", "Lines of failed or voided orders", origins)
+    if (quantity == 0).any():
+        empty = (quantity == 0) & rows["event"].is_null() & rows["rating"].is_null()
+        is_net = rows["file"].is_in(net_files)
+        rows = _retyped(rows, empty & is_net, "refund", "Lines that were refunded in full", origins)
+        rows = _retyped(rows, empty & ~is_net, "neutral", "Quantities of 0", origins)
+    return rows
 
 
-def rule_for(rows: pl.DataFrame, known: FeedbackRule | None, options: ReadOptions) -> FeedbackRule:
+def _retyped(
+    rows: pl.DataFrame, which: pl.Series, event: str, what: str, origins: Origins
+) -> pl.DataFrame:
+    if not which.any():
+        return rows
+    origins.count(rows, which, f"{what}, read as {event!r}")
+    return rows.with_columns(event=pl.when(which).then(pl.lit(event)).otherwise("event"))
+
+
+def _is_undone(status: str) -> bool:
+    return (FeedbackRule().meaning(status.removeprefix("wc-")) or Kind.NEUTRAL).sign < 0
+
+
+def rule_for(
+    ratings: pl.Series | None, known: FeedbackRule | None, options: ReadOptions
+) -> FeedbackRule:
     """The rule for these events: on the user's scale, the index's, or their own."""
     events = (known.events if known else {}) | FeedbackRule(events=options.polarity).events
     if options.rating_scale:
@@ -29,8 +72,7 @@ def rule_for(rows: pl.DataFrame, known: FeedbackRule | None, options: ReadOption
         )
     if known and not known.is_assumed:
         return known.model_copy(update={"events": events})
-    ratings = rows.get_column("rating", default=pl.Series(dtype=pl.Float64)).drop_nulls()
-    counts = dict(ratings.value_counts().iter_rows()) if ratings.dtype.is_numeric() else {}
+    counts = {} if ratings is None else dict(ratings.drop_nulls().value_counts().iter_rows())
     if known and set(counts) == {1}:
         raise InputError(
             "the index has no rating scale yet, and a rating of 1 may be a like or one star; "
@@ -65,8 +107,10 @@ def check_scale(rows: pl.DataFrame, origins: Origins, rule: FeedbackRule) -> Non
 
 
 def _with_ratings(rows: pl.DataFrame, origins: Origins, rule: FeedbackRule) -> pl.DataFrame:
-    numbers = rows["rating"].cast(pl.Float64, strict=False)
-    odd = rows["rating"].filter(~numbers.is_finite().fill_null(False)).drop_nulls()
+    values = rows["rating"].cast(pl.Float64, strict=False)
+    if not rows["rating"].count():
+        return rows.with_columns(values)
+    odd = rows["rating"].filter(~values.is_finite().fill_null(False)).drop_nulls()
     spelled: dict[str, float | None] = {}
     words: dict[str, str] = {}
     for text in odd.unique(maintain_order=True):
@@ -81,54 +125,17 @@ def _with_ratings(rows: pl.DataFrame, origins: Origins, rule: FeedbackRule) -> p
         verdict = pl.col("rating").replace_strict(words, default=None)
         rows = rows.with_columns(event=pl.coalesce(verdict, "event"))
     if spelled:
-        numbers = rows["rating"].replace_strict(spelled, default=numbers, return_dtype=pl.Float64)
+        values = rows["rating"].replace_strict(spelled, default=values, return_dtype=pl.Float64)
     # Rounded, so that a 32-bit 0.6 is the 0.6 of a text file.
-    return rows.with_columns(rating=numbers.round(4) + 0.0)
+    return rows.with_columns(rating=values.round(4) + 0.0)
 
 
 def _without_filler(rows: pl.DataFrame, origins: Origins) -> pl.DataFrame:
     """Where every view has a rating of 0, that 0 only fills the column."""
-    if not (rows["rating"] == 0).any():
+    if not (rows["event"].count() and (rows["rating"] == 0).any()):
         return rows
     zero = pl.col("rating") == 0
     name = pl.col("event").replace({e: event_name(e) for e in rows["event"].drop_nulls().unique()})
     filler = zero & zero.all().over(name) & ~name.str.contains("^rat|review")
     origins.count(rows, filler, "Ratings of 0 on types that are never rated, read as no rating")
     return rows.with_columns(pl.when(~filler.fill_null(False)).then("rating"))
-
-
-def _with_refunds(rows: pl.DataFrame, origins: Origins) -> pl.DataFrame:
-    statuses = rows["status"].drop_nulls().unique()
-    kinds = {name: FeedbackRule().meaning(name.removeprefix("wc-")) for name in statuses}
-    undone = [name for name, kind in kinds.items() if kind and kind.sign < 0]
-    failed = [name for name, kind in kinds.items() if kind == Kind.NEUTRAL]
-    if not undone and not failed:
-        return rows.with_columns(bare_event="event")
-    # Shopify writes an order's status on its first line only.
-    order = pl.coalesce("order_id", "session_id")
-    of_order = pl.col("status").forward_fill().over("file", order)
-    rows = rows.with_columns(status=pl.when(order.is_null()).then("status").otherwise(of_order))
-    refund, failure = pl.col("status").is_in(undone), pl.col("status").is_in(failed)
-    origins.count(rows, refund, "Lines of refunded or cancelled orders, read as 'refund'")
-    origins.count(rows, failure, "Lines of failed orders, read as 'failed'")
-    bare = pl.when(refund).then(pl.lit("refund")).otherwise("event")
-    event = pl.when(failure).then(pl.lit("failed")).otherwise(bare)
-    return rows.with_columns(event=event, bare_event=bare)
-
-
-def _with_returns(rows: pl.DataFrame, origins: Origins) -> pl.DataFrame:
-    if not rows["quantity"].count():
-        return rows.cast({"quantity": pl.Float64})
-    quantity = pl.col("quantity")
-    no_number = ~quantity.str.contains(r"\d") & ~is_missing("quantity")
-    origins.refuse(rows, no_number, "quantity", "is not a number")
-    negative = quantity.str.contains(r"^'?[-−–(].*[1-9]|[1-9].*-$")
-    origins.count(rows, negative, "Negative quantities, read as 'return'")
-    size = quantity.str.extract(r"(\d+(?:[.,]\d+)?)").str.replace(",", ".").cast(pl.Float64)
-    return rows.with_columns(
-        *(
-            pl.when(negative).then(pl.lit("return")).otherwise(c).alias(c)
-            for c in ("event", "bare_event")
-        ),
-        quantity=pl.when(negative).then(-size).otherwise(size),
-    )

@@ -1,139 +1,103 @@
-"""Which columns of a catalogue hold an item's id, title, categories and other text."""
+"""Which columns of a catalogue describe its items. A column that is not known to is left out."""
 
 import re
-from dataclasses import dataclass, field
 
 import polars as pl
 
-from r3rec.data.errors import InputError
-from r3rec.data.reading import names
-from r3rec.data.reading.event_text import holds_reviews
-from r3rec.data.reading.ids import restored
-from r3rec.data.reading.options import ReadOptions
-from r3rec.data.reading.table import Table
+from r3rec.data.reading.cells import flag, has_words
+from r3rec.data.reading.event_columns import ACTORS
+from r3rec.data.reading.layout import Layout
+from r3rec.data.reading.names import CATALOGUE_IDS, NOUNS, matching, plain
 
-# MovieLens 100K has a 0 or a 1 for each of these, after five other columns.
-_FLAGGED_GENRES = (
-    "unknown", "Action", "Adventure", "Animation", "Children's", "Comedy", "Crime", "Documentary",
-    "Drama", "Fantasy", "Film-Noir", "Horror", "Musical", "Mystery", "Romance", "Sci-Fi",
-    "Thriller", "War", "Western",
+_SINGLE_ROLES = (
+    "title", "author", "brand", "price", "sale_price", "sale_end", "stock", "tracked", "tracker",
+    "backorders", "visible", "url", "variants", "child_row",
 )  # fmt: skip
-# Words in the names of columns that are not about the item, or not for shoppers' eyes.
-_NOT_TEXT = re.compile(
-    r"""\b(ids?|sku|asin|isbn\d*|ean|upc|gtin|barcode|code|handle|slug|urls?|links?|images?|img
-    |photos?|thumbnail|videos?|prices?|costs?|margin|currency|tax\w*|dates?|time\w*|year|created
-    |updated|rank|ratings?|reviews?|count|stock|inventory|quantity|qty|status|published|visibility
-    |availability|also|similar|related|together|upsells|cross|tech\d|fit|weight|unit|dimensions
-    |shipping|variant|option\d|attribute|seo|meta|google|email|phone|supplier|internal|private
-    |notes?|comments?|warehouse|owner|by|parent|download|unnamed|property)\b""",
-    re.VERBOSE,
+_OF_ORDERS = re.compile(
+    r"(customer|buyer|billing|shipping|recipient|shipto)(name|address|email|phone|note)"
+    r"|^(first|last)name|name(billing|shipping)|^order(date|status|total)"
 )
-_NOT_WORDS = re.compile(r"(?i)(https?://|www\.)\S*|\S+@\S+|[!-~]*\d[!-~]*|\b(true|false|yes|no)\b")
 
 
-@dataclass(frozen=True)
-class ItemColumns:
-    item_id: str
-    title: list[str]
-    categories: list[str] = field(default_factory=list)
-    spare_categories: list[str] = field(default_factory=list)
-    description: list[str] = field(default_factory=list)
-    other_text: list[str] = field(default_factory=list)
-    flags: dict[str, str] = field(default_factory=dict)  # a column of 0 and 1, and its category
-
-    def as_told(self) -> dict[str, list[str]]:
-        return {
-            "item_id": [self.item_id],
-            "title": self.title,
-            "categories": [*self.categories, *self.spare_categories, *self.flags],
-            "description": self.description + self.other_text,
-        }
-
-
-def holds_items(table: Table, options: ReadOptions) -> bool:
-    actors = names.matching(
-        table.columns, [n for r in ("user_id", "order_id", "session_id") for n in names.USUAL[r]]
-    )
-    return bool(_id_candidates(table, options)) and table.has_header and not actors
-
-
-def item_columns(table: Table, options: ReadOptions, wanted: pl.Series) -> ItemColumns:
-    """`wanted` are the ids that events mention: of several id columns, theirs is the right one."""
-    item_id = _id_column(table, options, wanted)
-    free = [name for name in table.columns if name != item_id]
-    title = names.candidates(free, "title", options)[:1]
-    categories = names.candidates(free, "categories", options)
-    description = [
-        name for name in names.candidates(free, "description", options) if [name] != title
-    ]
+def is_log(as_events: Layout) -> bool:
+    """Whether a table that is given as a catalogue holds orders, reviews or the like."""
+    table = as_events.table
     if not table.has_header:
-        free = [name for name in free if name not in title + categories + description]
-        return _by_position(table, ItemColumns(item_id, title, categories, [], description), free)
-    has_users = names.matching(free, ["userid", "customerid", "reviewerid"])
-    if has_users and holds_reviews(table):
-        raise InputError(f"{table.name}: this is a table of reviews; give it as --events")
-    if not title and not description:  # as in a table of "sku" and "product"
-        title = names.matching(free, ["product", "item", "movie", "book", "article"])[:1]
-    told = "categories" in options.columns
-    spare = [] if told else names.matching(free, names.SPARE_CATEGORIES)
-    spare = [name for name in spare if name not in title + description and _describes(table, name)]
-    used = {*title, *categories, *description, *spare} - set(names.matching(free, ["tags"]))
-    closed = has_users or "description" in options.columns
-    other = [name for name in free if not closed and name not in used and _describes(table, name)]
-    return ItemColumns(item_id, title, categories, spare, description, other)
+        return any(table.mostly(n, re.compile(r"\S+@\S+\.\w+").fullmatch) for n in table.columns)
+    items = as_events["item_id"] or as_events["name"]
+    if not items:
+        return False
+    actors = {plain(name) for role in ACTORS for name in as_events[role]}
+    if not table.text(items[0]).drop_nulls().is_duplicated().any():
+        actors.discard("order")  # the order in which to show them
+    return bool(actors) or any(_OF_ORDERS.search(plain(name)) for name in table.columns)
 
 
-def has_words(text: str) -> bool:
-    """Whether anything but numbers, codes, addresses and flags is in a text."""
-    return bool(re.search(r"[^\W\d_]{2}", _NOT_WORDS.sub("", text[:200])))
+def id_candidates(layout: Layout) -> list[str]:
+    if not layout.table.has_header:
+        return layout.decided("item_id") or layout.table.columns[:1]
+    found = layout.offer("item_id", usual=CATALOGUE_IDS)
+    # The user may have named the events' column, which a catalogue has for something else.
+    is_named = "item_id" in layout.options.columns
+    return list(dict.fromkeys(found + matching(layout.undecided, CATALOGUE_IDS) * is_named))
 
 
-def _id_candidates(table: Table, options: ReadOptions) -> list[str]:
-    usual = names.USUAL["item_id"]
-    vague = usual.index("item")
-    found = names.matching(table.columns, [*usual[:vague], *names.CATALOGUE_IDS, *usual[vague:]])
-    found = names.chosen(table.columns, "item_id", options) + found
-    return found if table.has_header else found + table.columns[:1]
+def find_item_columns(layout: Layout, attributes: list[str]) -> None:
+    """All roles but the id, which may take the items' names to settle."""
+    table = layout.table
+
+    def has_flags(column: str) -> bool:
+        cells = table.sample(column)
+        return not cells or any(flag(cell, layout.platform.no) is not None for cell in cells)
+
+    def is_worded(column: str) -> bool:
+        return not table.frame[column].count() or table.mostly(column, has_words, share=0.5)
+
+    for role in _SINGLE_ROLES:
+        layout[role] = layout.first_filled(layout.offer(role))
+    for role in ("categories", "image", "options"):
+        layout[role] = layout.offer(role)
+    for role in ("in_stock", "published"):
+        layout[role] = layout.offer(role, has_flags)
+    layout["description"] = [n for n in layout.offer("description") if n not in layout["title"]]
+    if "categories" not in layout.options.columns:
+        layout["spare_categories"] = layout.offer("spare_categories", is_worded)
+    if "description" not in layout.options.columns:
+        details = layout.offer("details", is_worded)
+        if layout.decided("details") is None:
+            details += layout["author"] + layout["brand"]
+        layout["details"] = [name for name in table.columns if name in details]
+    if not layout["title"] and layout.decided("title") is None:  # as in "sku" and "product"
+        nouns = [name for name in matching(layout.undecided, NOUNS) if is_worded(name)]
+        layout["title"] = nouns[:1] if len(id_candidates(layout)) > 1 else []
+    for role in ("product", "parent"):
+        layout[role] = layout.offer(role, lambda name: _groups_variants(layout, name))[:1]
+    layout["location"] = layout.offer("location")[: len(layout["stock"])]
+    layout["flags"] = table.columns[len(table.columns) - len(layout.platform.last_flags) :]
+    layout.add_attributes(attributes)
+    if not (table.has_header or layout.earlier or layout.platform.name):
+        _by_position(layout)
 
 
-def _id_column(table: Table, options: ReadOptions, wanted: pl.Series) -> str:
-    found = _id_candidates(table, options)
-    if not found:
-        raise table.lacks("the item", "item_id")
-    if len(found) == 1:
-        return found[0]
-    ids = {name: restored(table.text(name)).drop_nulls() for name in found}
-    matches = {name: ids[name].unique().is_in(wanted.implode()).sum() for name in found}
-    choice = names.chosen(table.columns, "item_id", options)
-    if choice and (matches[choice[0]] or not any(matches.values())):
-        return choice[0]
-    return max(found, key=lambda name: (matches[name], len(ids[name]) > 0))
+def _groups_variants(layout: Layout, column: str) -> bool:
+    """A code could as well be a department's. Variants have titles that begin alike."""
+    if layout.platform.name or not layout["title"] or plain(column) in ("itemgroupid", "workid"):
+        return True
+    word = layout.table.text(layout["title"][0]).str.extract(r"(\w+)").str.to_lowercase()
+    pairs = pl.DataFrame({"group": layout.table.text(column).replace("0", None), "word": word})
+    return pairs.drop_nulls().n_unique() <= 1.5 * pairs["group"].drop_nulls().n_unique()
 
 
-def _by_position(table: Table, told: ItemColumns, free: list[str]) -> ItemColumns:
+def _by_position(layout: Layout) -> None:
     """Published catalogues without a header are id, title, categories."""
-    flags = {}
-    if len(table.columns) == 5 + len(_FLAGGED_GENRES):
-        flags = dict(zip(table.columns[5:], _FLAGGED_GENRES, strict=True))
-    worded = [name for name in free if _describes(table, name)]
-    title = told.title or (free[:1] if worded[:1] == free[:1] or len(free) < 3 else worded[:1])
-    rest = [name for name in worded if name not in title]
-    categories = told.categories or [name for name in rest[:1] if _is_short(table, name)]
-    other = [name for name in rest if name not in categories]
-    return ItemColumns(told.item_id, title, categories, [], told.description, other, flags)
-
-
-def _is_short(table: Table, column: str) -> bool:
-    words = table.text(column).head(200).str.count_matches(" ")
-    return table.text(column).str.contains(r"\|").any() or (words <= 3).all()
-
-
-def _describes(table: Table, column: str) -> bool:
-    words = re.sub(r"[\W_]+", " ", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", column)).lower()
-    if _NOT_TEXT.search(words):
-        return False
-    cells = table.text(column).drop_nulls()
-    if len(cells) == table.frame.height >= 20 and cells.n_unique() == 1:
-        return False
-    sample = cells.gather_every(len(cells) // 200 + 1)
-    return sum(map(has_words, sample)) > len(sample) / 2
+    table = layout.table
+    free = [name for name in layout.undecided if name not in id_candidates(layout)]
+    worded = [name for name in free if table.mostly(name, has_words, share=0.5)]
+    if layout.decided("title") is None:
+        is_title = len(free) < 3 and any(map(has_words, table.sample(free[0]))) if free else False
+        layout["title"] = free[:1] if is_title else worded[:1]
+    if layout.decided("categories") is None:
+        for name in [name for name in worded if name not in layout["title"]][:1]:
+            cells = table.sample(name)
+            if any("|" in cell for cell in cells) or all(cell.count(" ") <= 3 for cell in cells):
+                layout["categories"] = [name]

@@ -8,19 +8,10 @@ from pydantic import BaseModel, ConfigDict, field_validator
 from r3rec.data.feedback import Sign
 
 Role = Literal[
-    "user_id",
-    "order_id",
-    "session_id",
-    "item_id",
-    "timestamp",
-    "rating",
-    "event",
-    "quantity",
-    "status",
-    "title",
-    "categories",
-    "description",
-]
+    "user_id", "order_id", "session_id", "item_id", "timestamp", "rating", "event", "quantity",
+    "status", "title", "categories", "description", "price", "stock", "in_stock", "published",
+    "brand", "url", "image", "product",
+]  # fmt: skip
 
 
 class ReadOptions(BaseModel):
@@ -53,6 +44,17 @@ class ReadOptions(BaseModel):
             raise ValueError(f"{encoding!r} is not a text encoding") from None
         return codecs.lookup(encoding).name
 
-    def columns_for(self, role: Role) -> tuple[str, ...]:
-        names = self.columns.get(role, ())
+    @field_validator("attributes")
+    @classmethod
+    def _no_role(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        if "item_id" in names or "" in names:
+            raise ValueError("name a column other than the id")
+        return names
+
+    def columns_for(self, role: str) -> tuple[str, ...]:
+        names = self.columns.get(role, ())  # type: ignore[call-overload]
         return (names,) if isinstance(names, str) else names
+
+    @property
+    def column_names(self) -> list[str]:
+        return [name for role in self.columns for name in self.columns_for(role)]

@@ -6,32 +6,38 @@ from typing import Any
 
 import polars as pl
 
-from r3rec.data.dataset import EVENT_SCHEMA, ITEM_SCHEMA, Dataset
+from r3rec.data.dataset import ATTRIBUTE_TYPES, EVENT_SCHEMA, Dataset
 from r3rec.data.errors import InputError
 from r3rec.data.feedback import FeedbackRule
 from r3rec.data.reading import Held, Source
-from r3rec.data.reading.categories import category_lists, in_one_spelling
-from r3rec.data.reading.event_columns import holds_events
-from r3rec.data.reading.event_text import item_texts
-from r3rec.data.reading.events import Log, read_log
+from r3rec.data.reading.assembly import StandIns, assemble
+from r3rec.data.reading.checks import warn_of_unused
+from r3rec.data.reading.event_columns import check_event_columns, find_event_columns, holds_events
+from r3rec.data.reading.events import identified_rows, read_events
 from r3rec.data.reading.feedback import rule_for
 from r3rec.data.reading.formats.sources import Sources
-from r3rec.data.reading.item_columns import holds_items
-from r3rec.data.reading.items import ItemText, read_catalogue
-from r3rec.data.reading.names import matching, plain
+from r3rec.data.reading.ids import unquoted
+from r3rec.data.reading.item_columns import find_item_columns, id_candidates, is_log
+from r3rec.data.reading.items import read_catalogue
+from r3rec.data.reading.layout import Layout, remembered_names
+from r3rec.data.reading.mentions import find_mention_columns, holds_reviews, mentioned
+from r3rec.data.reading.names import named
 from r3rec.data.reading.options import ReadOptions
-from r3rec.data.reading.table import Notes, Table
-from r3rec.data.text import clean_text, id_spellings
+from r3rec.data.reading.table import Notes, Origins, Table
+from r3rec.data.text import id_spellings
+
+_NO_EVENTS = pl.DataFrame(schema=EVENT_SCHEMA)
 
 
 @dataclass(frozen=True)
 class Reading:
     dataset: Dataset
     notes: list[str]
-    # By field, the items whose text is not from a catalogue's own column for it. Such text may
-    # fill a blank in an index, but not overrule what it holds.
-    stand_ins: dict[str, frozenset[str]]
-    layouts: dict[str, Any]  # to store, and to hand back in `Held`
+    """How the input was read. The last lines may begin with `warning: `."""
+    stand_ins: StandIns
+    """By field or attribute, the items whose value may fill a blank, but overrules nothing."""
+    layouts: dict[str, Any]
+    """All that was decided, for the index to store and to hand back in `Held`."""
     is_file: bool
 
 
@@ -44,138 +50,144 @@ def read_dataset(
     """Read events, a catalogue or both. `held` is given for what is added to an index."""
     if events is None and items is None:
         raise InputError("there is nothing to read: give events, items or both")
-    options, notes = options or ReadOptions(), Notes()
-    rule = held.rule if held else None
-    event_tables = _tables(events, "events", holds_events, options, notes)
-    item_tables = _tables(items, "items", holds_items, options, notes)
-    _check_choices(event_tables + item_tables, options)
+    options, notes, memory = options or ReadOptions(), Notes(), dict(held.layouts if held else {})
+    logs, catalogues, orders = _layouts(events, items, options, notes, memory)
+    known = held.rule if held else None
 
-    log = read_log(event_tables, options, rule, notes, not item_tables) if event_tables else None
-    rows = log.rows if log else pl.DataFrame(schema=EVENT_SCHEMA)
-    catalogue = read_catalogue(item_tables, options, rows["item_id"].unique(), notes, rule is None)
-    mentioned: dict[str, ItemText] = {}
-    if log:
-        rows = _in_catalogue_spelling(rows, catalogue)
-        mentioned = _lacking_items(rows, catalogue)
-        _report_lacking(log, rows, mentioned, bool(catalogue), is_build=rule is None)
+    rows, rule = _NO_EVENTS, rule_for(None, known, options)
+    origins = _origins(logs, notes)
+    if logs:
+        rows, rule = read_events(identified_rows(logs, origins, memory), logs, origins, known)
+        rows = rows.with_columns(unquoted(rows["item_id"]))
+    if known and not (logs and known.is_assumed):  # --rating-scale speaks of the added file alone
+        rule = rule_for(None, known, options.model_copy(update={"rating_scale": None}))
 
-    stored = _rule_to_store(log, rule, options)
-    is_own = options.rating_scale not in (None, (stored.low, stored.high))
-    low, high = options.rating_scale if is_own and options.rating_scale else (None, None)
-    rated = pl.when(pl.col("rating").is_not_null())
-    rows = rows.with_columns(
-        rating_low=rated.then(pl.lit(low, pl.Float32)),
-        rating_high=rated.then(pl.lit(high, pl.Float32)),
-    )
-    item_frame = _item_frame(catalogue, mentioned, notes)
-    dataset = Dataset(rows.select(EVENT_SCHEMA.names()), item_frame, stored)
-    is_file = all(table.is_file for table in event_tables)
-    layouts = held.layouts if held else {}
-    return Reading(dataset, notes.lines(), _stand_ins(catalogue, mentioned), layouts, is_file)
+    catalogue, described = None, _NO_EVENTS["item_id"]
+    if catalogues:
+        wanted = pl.concat(
+            [rows["item_id"].unique(), pl.Series(held.item_ids if held else [], dtype=pl.String)]
+        )
+        catalogue = read_catalogue(catalogues, wanted, notes, memory, is_build=held is None)
+        rows = _in_catalogue_spelling(rows, catalogue, origins, is_build=held is None)
+        described = catalogue.drop_nulls("title")["item_id"] if "title" in catalogue else described
+    lines = rows
+    if orders:
+        more = identified_rows(orders, _origins(orders, Notes()), memory).drop_nulls("item_id")
+        more = more.drop("timestamp", "rating", "quantity").with_columns(
+            unquoted(more["item_id"]), is_sale=True
+        )
+        lines = pl.concat([rows, more], how="diagonal_relaxed")
+    mentions = mentioned(lines, described, logs + orders)
+    item_frame, attributes, stand_ins = assemble(catalogue, mentions, notes, memory)
+    _report_unlisted(item_frame, notes, is_build=held is None)
 
-
-def _rule_to_store(
-    log: Log | None, known: FeedbackRule | None, options: ReadOptions
-) -> FeedbackRule:
-    if log and (known is None or known.is_assumed):
-        return log.rule
-    if known:  # --rating-scale speaks of the added file, not of the index
-        options = options.model_copy(update={"rating_scale": None})
-    return rule_for(pl.DataFrame(), known, options)
-
-
-def _stand_ins(
-    catalogue: dict[str, ItemText], mentioned: dict[str, ItemText]
-) -> dict[str, frozenset[str]]:
-    untitled = (id for id, entry in catalogue.items() if not entry.title)
-    undescribed = (id for id, entry in catalogue.items() if not entry.is_described)
-    return {
-        "title": frozenset([*mentioned, *untitled]),
-        "categories": frozenset(mentioned),
-        "description": frozenset([*mentioned, *undescribed]),
-    }
+    for layout in logs + orders + catalogues:
+        notes.layout(layout.kind, layout.table, layout.platform.name, layout.columns)
+        warn_of_unused(layout, notes, bool(catalogues) or held is not None)
+        if layout.table.is_file or not held or options != ReadOptions():
+            layout.store(memory)
+    dataset = Dataset(_event_frame(rows, rule, options), item_frame, rule, attributes)
+    is_file = all(layout.table.is_file for layout in logs)
+    return Reading(dataset, notes.lines(), stand_ins, memory, is_file)
 
 
-def _tables(
-    source: Source | None,
-    label: str,
-    suits: Callable[[Table, ReadOptions], bool],
+def _layouts(
+    events: Source | None,
+    items: Source | None,
     options: ReadOptions,
     notes: Notes,
-) -> list[Table]:
-    tables = Sources(options, notes, lambda table: suits(table, options)).tables(source, label)
-    for table in tables:
-        notes.count("Tables without rows", table.frame.is_empty(), table.name)
-    return [table for table in tables if table.columns or table.frame.height]
+    memory: dict[str, Any],
+) -> tuple[list[Layout], list[Layout], list[Layout]]:
+    """Of the event tables, of the catalogues, and of any orders that were given as a catalogue."""
+
+    def as_log(table: Table) -> Layout:
+        return find_event_columns(Layout(table, "events", options, memory))
+
+    def is_catalogue(table: Table) -> bool:
+        has_id = table.has_header and id_candidates(Layout(table, "items", options, memory))
+        return bool(has_id) and not is_log(as_log(table))
+
+    def tables(source: Source | None, label: str, suits: Callable[[Table], bool]) -> list[Table]:
+        names = [*options.column_names, *remembered_names(memory)]
+        found = Sources(options.encoding, names, notes, suits).tables(source, label)
+        for table in found:
+            notes.count("Tables without rows", table.frame.is_empty(), table.name)
+        return [table for table in found if table.columns or table.frame.height]
+
+    logs = [as_log(table) for table in tables(events, "events", lambda t: holds_events(as_log(t)))]
+    catalogues, orders = [], []
+    for table in tables(items, "items", is_catalogue):
+        log = as_log(table)
+        if any(table.frame.equals(other.table.frame) for other in logs):
+            notes.say(f"{table.name} holds the events, so it is read once, and as no catalogue")
+        elif not is_log(log):
+            catalogues.append(Layout(table, "items", options, memory))
+        elif not table.has_header or (log["rating"] and holds_reviews(table)):
+            raise InputError(
+                f"{table.name}: this is a table of reviews or orders; give it as --events"
+            )
+        else:
+            notes.say(f"{table.name} holds orders, so only what they say of their items is read")
+            orders.append(log)
+    _check_names([layout.table for layout in logs + catalogues + orders], options)
+    for layout in logs:
+        check_event_columns(layout)
+    attributes = [*memory.get("attributes", ()), *options.attributes]
+    for layout in catalogues:
+        find_item_columns(layout, [name for name in attributes if name not in ATTRIBUTE_TYPES])
+    for layout in logs + orders:
+        find_mention_columns(layout, [name for one in catalogues for name in one.table.columns])
+    return logs, catalogues, orders
 
 
-def _check_choices(tables: list[Table], options: ReadOptions) -> None:
+def _check_names(tables: list[Table], options: ReadOptions) -> None:
     columns = list(dict.fromkeys(column for table in tables for column in table.columns))
-    for role in options.columns:
-        for name in options.columns_for(role):
-            if tables and name and not matching(columns, [plain(name)]):
-                raise InputError(
-                    f"{tables[0].name}: no column {name!r} for {role}; "
-                    f"the columns are: {', '.join(columns)[:400]}"
-                )
+    given = [(role, name) for role in options.columns for name in options.columns_for(role)]
+    for role, name in given + [("an attribute", name) for name in options.attributes]:
+        if tables and name and not named(columns, [name]):
+            raise InputError(
+                f"{tables[0].name}: no column {name!r} for {role}; "
+                f"the columns are: {', '.join(columns)[:400]}"
+            )
 
 
-def _in_catalogue_spelling(rows: pl.DataFrame, catalogue: dict[str, ItemText]) -> pl.DataFrame:
-    if not catalogue:
+def _origins(layouts: list[Layout], notes: Notes) -> Origins:
+    return Origins([one.table for one in layouts], [one.columns for one in layouts], notes)
+
+
+def _in_catalogue_spelling(
+    rows: pl.DataFrame, catalogue: pl.DataFrame, origins: Origins, is_build: bool
+) -> pl.DataFrame:
+    """An id with or without its ".0", or a name alone, becomes the catalogue's id."""
+    ids = rows["item_id"].unique()
+    lacking = ids.filter(~ids.is_in(catalogue["item_id"].implode())).to_list()
+    if not lacking or catalogue.is_empty():
         return rows
-    lacking = (id for id in rows["item_id"].unique() if id not in catalogue)
-    respelled = {id: form for id in lacking for form in id_spellings(id) if form in catalogue}
-    return rows.with_columns(pl.col("item_id").replace(respelled))
-
-
-def _lacking_items(rows: pl.DataFrame, catalogue: dict[str, ItemText]) -> dict[str, ItemText]:
-    """The items that only events mention, with whatever those say of them."""
-    texts = item_texts(rows.filter(~pl.col("item_id").is_in(list(catalogue))))
-    return {
-        id: ItemText(
-            clean_text(title or ""), categories, clean_text(description or ""), named_by=user
-        )
-        for (id, title, _, description, user), categories in zip(
-            texts.iter_rows(), category_lists(texts["categories"]), strict=True
-        )
+    unique = catalogue.filter(pl.col("line_name").is_unique() & ("name" in rows))
+    forms = dict(unique["line_name", "item_id"].iter_rows()) | {
+        id: id for id in catalogue["item_id"]
     }
-
-
-def _report_lacking(
-    log: Log, rows: pl.DataFrame, lacking: dict[str, ItemText], has_catalogue: bool, is_build: bool
-) -> None:
-    unknown = rows["item_id"].is_in(list(lacking))
-    if has_catalogue and is_build:
+    respelled = {id: forms[form] for id in lacking for form in id_spellings(id) if form in forms}
+    rows = rows.with_columns(pl.col("item_id").replace(respelled))
+    if is_build:
+        unknown = ~rows["item_id"].is_in(catalogue["item_id"].implode())
         if len(lacking) >= 20 and unknown.all():
             reason = "is not in the catalogue, nor is any other event's item; see --column item_id="
-            log.origins.refuse(rows, unknown, "item_id", reason + "NAME")
-        log.origins.count(rows, unknown, "Events for items that the catalogue lacks, kept")
-    titled = [id for id, entry in lacking.items() if entry.title]
-    untitled = [id for id, entry in lacking.items() if not entry.title and is_build]
-    for what, ids in (("titled from event rows", titled), ("known only by their id", untitled)):
-        log.origins.notes.count(f"Items {what}", len(ids), repr(ids[0]) if ids else "")
+            origins.refuse(rows, unknown, "item_id", reason + "NAME")
+        origins.count(rows, unknown, "Events for items that the catalogue lacks, kept")
+    return rows
 
 
-def _item_frame(
-    catalogue: dict[str, ItemText], mentioned: dict[str, ItemText], notes: Notes
-) -> pl.DataFrame:
-    titles = []
-    for id, entry in catalogue.items():
-        titles.append(entry.title or entry.stand_in_title())
-        if not entry.title:
-            notes.count("Items without a title, named by their other text or their id", 1, repr(id))
-    titles += [entry.title for entry in mentioned.values()]
-    entries = [*catalogue.values(), *mentioned.values()]
-    # No cleaned name holds a "|", and splitting is far faster than building lists.
-    lists = in_one_spelling([entry.categories for entry in entries])
-    joined = pl.Series(["|".join(names) for names in lists], dtype=pl.String)
-    columns = {
-        "item_id": [*catalogue, *mentioned],
-        "title": titles,
-        "categories": joined.str.extract_all(r"[^|]+"),
-        "description": [entry.description for entry in entries],
-        "is_listed": [True] * len(catalogue) + [False] * len(mentioned),
-        "is_fee": [False] * len(entries),
-        "named_by": [entry.named_by for entry in entries],
-    }
-    return pl.DataFrame(columns, ITEM_SCHEMA)
+def _report_unlisted(items: pl.DataFrame, notes: Notes, is_build: bool) -> None:
+    is_titled = items["title"] != ""
+    notes.count_ids("Items titled from event rows", items, is_titled & ~items["is_listed"])
+    if is_build:
+        notes.count_ids("Items known only by their id", items, ~is_titled)
+
+
+def _event_frame(rows: pl.DataFrame, rule: FeedbackRule, options: ReadOptions) -> pl.DataFrame:
+    low = high = pl.lit(None, pl.Float32)
+    if options.rating_scale and options.rating_scale != (rule.low, rule.high):
+        rated = pl.when(pl.col("rating").is_not_null())
+        low, high = (rated.then(pl.lit(end, pl.Float32)) for end in options.rating_scale)
+    return rows.with_columns_seq(rating_low=low, rating_high=high)[EVENT_SCHEMA.names()]

@@ -1,7 +1,7 @@
 """Tables of text that remember where each row came from, for errors and counts."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 import polars as pl
@@ -31,6 +31,14 @@ class Table:
         """A column as plain text, a list's entries joined."""
         cells = self.frame[column]
         return cells.list.join(" ").replace("", None) if cells.dtype == pl.List else cells
+
+    def sample(self, column: str) -> list[str]:
+        cells = self.text(column).drop_nulls()
+        return cells.gather_every(len(cells) // 200 + 1).to_list()
+
+    def mostly(self, column: str, test: Callable[[str], object], share: float = 0.7) -> bool:
+        cells = self.sample(column)
+        return sum(bool(test(cell)) for cell in cells) > share * len(cells)
 
     def place(self, row: int) -> str:
         return f"{self.name}, {self.unit} {row}"
@@ -63,19 +71,31 @@ class Notes:
         self._layouts: dict[tuple[str, str], list[str]] = {}
         self._counts: Counter[str] = Counter()
         self._first: dict[str, str] = {}
+        self._warnings: dict[str, None] = {}
 
     def say(self, line: str) -> None:
         self._lines.append(line)
 
-    def layout(self, kind: str, table: Table, roles: Mapping[str, Iterable[str]]) -> None:
+    def warn(self, line: str) -> None:
+        self._warnings[f"warning: {line}"] = None
+
+    def layout(
+        self, kind: str, table: Table, platform: str, roles: Mapping[str, list[str]]
+    ) -> None:
         """Record which columns of a table filled which role."""
-        filled = {role: list(columns) for role, columns in roles.items() if columns}
         prefix = "" if table.has_header else "column "
-        parts = [f"{role} = {prefix}{' + '.join(columns)}" for role, columns in filled.items()]
-        unused = [name for name in table.columns if all(name not in c for c in filled.values())]
-        line = ", ".join(parts) + (f"; unused: {', '.join(unused)[:300]}" if unused else "")
-        line = line if table.has_header else f"no header, so {line}"
-        self._layouts.setdefault((kind, line), []).append(table.name)
+        shown = {"item_id": roles.get("name", [])} | dict(roles)
+        parts = [f"{r} = {prefix}{' + '.join(names)}" for r, names in shown.items() if r != "name"]
+        line = ", ".join(parts) if table.has_header else f"no header, so {', '.join(parts)}"
+        if unused := [name for name in table.columns if all(name not in c for c in roles.values())]:
+            more = f" and {len(unused) - 30} more" if unused[30:] else ""
+            line += f"; unused: {', '.join(unused[:30])}{more} (see --column and --attribute)"
+        line = f"{platform} export, {line}" if platform else line
+        self._layouts.setdefault((kind.capitalize(), line), []).append(table.name)
+
+    def count_ids(self, what: str, items: pl.DataFrame, which: pl.Series) -> None:
+        ids = items["item_id"].filter(which)
+        self.count(what, len(ids), repr(ids[0]) if len(ids) else "")
 
     def count(self, what: str, number: int, first: str) -> None:
         if number:
@@ -88,7 +108,7 @@ class Notes:
             for (kind, line), names in self._layouts.items()
         ]
         counts = [f"{what}: {n:,} (first: {self._first[what]})" for what, n in self._counts.items()]
-        return layouts + self._lines + counts
+        return layouts + self._lines + counts + list(self._warnings)
 
 
 @dataclass(frozen=True)
@@ -96,17 +116,19 @@ class Origins:
     """Traces a row of stacked tables, by its `file` and `row` columns, back to its source."""
 
     tables: list[Table]
-    columns: list[dict[str, str]]  # for each table, the column that fills each role
+    columns: list[dict[str, list[str]]]  # for each table, the columns that fill each role
     notes: Notes
+
+    def place(self, file: int, row: int, role: str) -> str:
+        return f"{self.tables[file].place(row)}, column {self.columns[file].get(role, [role])[0]}"
 
     def refuse(self, rows: pl.DataFrame, bad: pl.Expr | pl.Series, role: str, reason: str) -> None:
         """Raise an error that names the first bad cell, if there is one."""
         mask = _mask(rows, bad)
         if mask.any():
             row = rows.row(mask.arg_true()[0], named=True)
-            place = self.tables[row["file"]].place(row["row"])
-            column = self.columns[row["file"]].get(role, role)
-            raise InputError(f"{place}, column {column}: {str(row[role])[:60]!r} {reason}")
+            place = self.place(row["file"], row["row"], role)
+            raise InputError(f"{place}: {str(row[role])[:60]!r} {reason}")
 
     def count(self, rows: pl.DataFrame, which: pl.Expr | pl.Series, what: str) -> None:
         mask = _mask(rows, which)

@@ -12,8 +12,15 @@ _SERIAL_DAYS = (30_000, 60_000)  # 1982 to 2064, as spreadsheets count days
 _SERIAL_EPOCH = 25_569
 
 
-def read_times(rows: pl.DataFrame, origins: Origins, day_first: bool | None) -> pl.Series:
-    """Epoch seconds for the `timestamp` column, and null where it is empty."""
+def read_times(
+    rows: pl.DataFrame, origins: Origins, day_first: bool | None, earlier: bool | None
+) -> tuple[pl.Series, bool | None]:
+    """Epoch seconds for the `timestamp` column, and whether days come first, if that is known.
+
+    `earlier` is the order of earlier files, which holds unless these dates show another.
+    """
+    if not rows["timestamp"].count():
+        return rows["timestamp"].cast(pl.Float64), day_first
     text = pl.col("timestamp")
     rows = rows.select("file", "row", pl.when(~is_missing("timestamp")).then(text))
     rows = rows.with_columns(pl.when(~text.str.starts_with("0000-00-00")).then(text))
@@ -25,11 +32,13 @@ def read_times(rows: pl.DataFrame, origins: Origins, day_first: bool | None) -> 
         if not left.any():
             break
         rest = rows.filter(left)
-        found = _from_iso(rest, layout) if layout else _from_spellings(rest, origins, day_first)
+        if not layout and day_first is None:
+            day_first = _day_order(rest, origins, earlier)
+        found = _from_iso(rest, layout) if layout else _from_spellings(rest, day_first is not False)
         seconds = seconds.scatter(left.arg_true(), found)
     reason = "is not a time; write it like 2024-03-01T14:30:00"
     origins.refuse(rows, seconds.is_null() & rows["timestamp"].is_not_null(), "timestamp", reason)
-    return seconds.alias("timestamp")
+    return seconds.alias("timestamp"), day_first
 
 
 def _from_numbers(rows: pl.DataFrame, origins: Origins) -> pl.Series:
@@ -60,13 +69,12 @@ def _from_iso(rows: pl.DataFrame, layout: str) -> pl.Series:
     return rows.select(parsed.dt.epoch("us") / 1e6).to_series()
 
 
-def _from_spellings(rows: pl.DataFrame, origins: Origins, day_first: bool | None) -> pl.Series:
+def _from_spellings(rows: pl.DataFrame, first: bool) -> pl.Series:
     text = rows["timestamp"]
     compact = text.str.contains(times.COMPACT)
     if compact.all():
         return _each(text, times.parse_time)
     days = text.str.replace(times.CLOCK, " ")
-    first = _day_order(rows, days, origins) if day_first is None else day_first
     clocks = text.str.extract(times.CLOCK, 0).fill_null("0:00")
     seconds = _each(days, lambda day: times.day_seconds(day, first)) + _each(
         clocks, times.clock_seconds
@@ -76,16 +84,18 @@ def _from_spellings(rows: pl.DataFrame, origins: Origins, day_first: bool | None
     return seconds
 
 
-def _day_order(rows: pl.DataFrame, days: pl.Series, origins: Origins) -> bool:
+def _day_order(rows: pl.DataFrame, origins: Origins, earlier: bool | None) -> bool | None:
     """Whether the day comes first, as far as all the dates together show."""
+    days = rows["timestamp"].str.replace(times.CLOCK, " ")
     orders = {day: times.day_orders(day) for day in days.unique(maintain_order=True)}
     open_days = [day for day, allowed in orders.items() if allowed[1:] and _is_ambiguous(day)]
     proofs = {day: allowed[0] for day, allowed in orders.items() if not allowed[1:]}
     fix = "give --day-first or --month-first"
     if not proofs:
         reason = f"is ambiguous: day and month cannot be told apart; {fix}"
-        origins.refuse(rows, days.is_in(open_days), "timestamp", reason)
-        return True
+        if earlier is None:
+            origins.refuse(rows, days.is_in(open_days), "timestamp", reason)
+        return earlier
     example, day_first = next(iter(proofs.items()))
     contrary = [day for day, first in proofs.items() if first != day_first]
     reason = f"has day and month in another order than {example.strip()!r}"

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -12,7 +12,6 @@ from r3rec.data.errors import InputError
 from r3rec.data.reading.formats.grids import HEAD_ROWS, read_grid
 from r3rec.data.reading.formats.records import lines_of
 from r3rec.data.reading.names import count_known
-from r3rec.data.reading.options import ReadOptions
 from r3rec.data.reading.table import Notes, Table
 
 
@@ -20,11 +19,11 @@ class _BadQuotes(InputError):
     pass
 
 
-def read_delimited(text: str, name: str, options: ReadOptions, notes: Notes) -> Table:
+def read_delimited(text: str, name: str, given: Sequence[str], notes: Notes) -> Table:
     lines = [line[:2_000] for line in islice(lines_of(text), HEAD_ROWS) if line.strip()]
     if sum("::" in line for line in lines) > 0.9 * len(lines) and "::" in lines[0]:
-        return read_grid((line.split("::") for line in lines_of(text)), name, options, notes)
-    delimiter = _delimiter(lines, options)
+        return read_grid((line.split("::") for line in lines_of(text)), name, given, notes)
+    delimiter = _delimiter(lines, given)
     # Quoting cannot be sniffed: the first quote may come a million rows in.
     conventions: list[dict[str, Any]] = [{}, {"escapechar": "\\"}]
     if delimiter in "\t|":
@@ -32,15 +31,15 @@ def read_delimited(text: str, name: str, options: ReadOptions, notes: Notes) -> 
     data, failures = text.encode(errors="replace"), []
     for convention in conventions:
         try:
-            return read_grid(_csv_rows(data, name, delimiter, convention), name, options, notes)
+            return read_grid(_csv_rows(data, name, delimiter, convention), name, given, notes)
         except _BadQuotes as error:
             failures.append(str(error))
     raise InputError(failures[0])
 
 
-def _delimiter(lines: list[str], options: ReadOptions) -> str:
+def _delimiter(lines: list[str], given: Sequence[str]) -> str:
     # A header shows the separator best: it has no decimal commas or lists of categories.
-    headers = [line for line in lines if count_known(re.split(r"[,;|\t]", line), options) >= 2]
+    headers = [line for line in lines if count_known(re.split(r"[,;|\t]", line), given) >= 2]
     sample = "\n".join(headers[:1] or lines)
     present = [mark for mark in ",;\t|" if mark in sample] or [" "]
     if len(present) == 1:

@@ -114,7 +114,7 @@ def _cell(value: Any, depth: int = 0) -> Cell:
         cells = filter(None, (_cell(entry, depth + 1) for entry in value))
         return [text for cell in cells for text in ([cell] if isinstance(cell, str) else cell)]
     if isinstance(value, dict):
-        return _cell(value.get("name"), depth + 1)
+        return _cell(value.get("name") or value.get("large"), depth + 1)
     if isinstance(value, bytes):
         return value.decode(errors="backslashreplace")
     # NaN differs from itself, and half of a surrogate pair cannot be stored.

@@ -10,7 +10,6 @@ import polars as pl
 
 from r3rec.data.errors import InputError
 from r3rec.data.reading.names import count_known
-from r3rec.data.reading.options import ReadOptions
 from r3rec.data.reading.table import ROW, Notes, Table, column_names, trimmed
 
 HEAD_ROWS = 40  # the header is looked for among these
@@ -21,13 +20,13 @@ Numbered = tuple[int, Sequence[str]]
 
 
 def read_grid(
-    grid: Iterable[Sequence[str]], name: str, options: ReadOptions, notes: Notes
+    grid: Iterable[Sequence[str]], name: str, given: Sequence[str], notes: Notes
 ) -> Table:
     rows = enumerate(grid, 1)
     head = list(islice((row for row in rows if _filled(row[1])), HEAD_ROWS))
     if not head:
         raise InputError(f"{name}: the file is empty")
-    start, has_header = _find_start(head, options)
+    start, has_header = _find_start(head, given)
     first = head[start][1]
     names = column_names(first if has_header else [""] * len(first), name)
     frame = _frame(chain(head[start + has_header :], rows), names, name, notes)
@@ -40,9 +39,9 @@ def _filled(cells: Sequence[str]) -> int:
     return sum(bool(cell.strip()) for cell in cells)
 
 
-def _find_start(head: list[Numbered], options: ReadOptions) -> tuple[int, bool]:
+def _find_start(head: list[Numbered], given: Sequence[str]) -> tuple[int, bool]:
     """Which row begins the table, and whether it is a header."""
-    known = [count_known(cells, options) for _, cells in head]
+    known = [count_known(cells, given) for _, cells in head]
     width = Counter(len(cells) for _, cells in head).most_common(1)[0][0]
     wide = (n for n, (_, cells) in enumerate(head) if len(cells) >= width and _filled(cells) > 1)
     start = next(wide, 0)

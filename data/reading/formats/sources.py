@@ -21,16 +21,21 @@ from r3rec.data.reading.formats.files import (
 from r3rec.data.reading.formats.frames import from_pandas, from_polars, from_records
 from r3rec.data.reading.formats.grids import read_grid
 from r3rec.data.reading.formats.records import Record, is_json, json_records
-from r3rec.data.reading.options import ReadOptions
 from r3rec.data.reading.table import Notes, Table
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 class Sources:
-    def __init__(self, options: ReadOptions, notes: Notes, suits: Callable[[Table], bool]) -> None:
-        """`suits` picks among the sheets of a workbook."""
-        self._options, self._notes, self._suits = options, notes, suits
+    def __init__(
+        self,
+        encoding: str | None,
+        names: Sequence[str],
+        notes: Notes,
+        suits: Callable[[Table], bool],
+    ) -> None:
+        """`names` help to find a header, and `suits` picks among the sheets of a workbook."""
+        self._encoding, self._names, self._notes, self._suits = encoding, names, notes, suits
 
     def tables(self, source: Any, label: str) -> list[Table]:
         if source is None:
@@ -69,14 +74,14 @@ class Sources:
             return [Table(name, from_records(_good_records(text, name), name), unit="line")]
         if not text or text.isspace():
             raise InputError(f"{name}: the file is empty")
-        return [read_delimited(text, name, self._options, self._notes)]
+        return [read_delimited(text, name, self._names, self._notes)]
 
     def _text(self, data: bytes, name: str) -> str:
         try:
-            text, encoding = decode(data, name, self._options.encoding)
+            text, encoding = decode(data, name, self._encoding)
         except UnclearEncoding as error:
             raise InputError(f"{error}, or give --encoding {error.likely}") from None
-        if not (self._options.encoding or encoding.startswith("utf")):
+        if not (self._encoding or encoding.startswith("utf")):
             self._notes.count(f"Files read as {encoding}", 1, name)
         return text
 
@@ -84,7 +89,7 @@ class Sources:
         from r3rec.data.reading.formats.workbooks import sheet_cells
 
         sheets = [
-            read_grid(cells.iter_rows(), f"{name}, sheet {title!r}", self._options, self._notes)
+            read_grid(cells.iter_rows(), f"{name}, sheet {title!r}", self._names, self._notes)
             for title, cells in sheet_cells(data, name)
             if cells.height
         ]
