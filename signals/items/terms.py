@@ -1,6 +1,7 @@
 """Hashed TF-IDF bags. Hashing lets an item that arrives later share words with any other."""
 
 import re
+import unicodedata
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -12,7 +13,12 @@ from numba import njit
 
 from r3rec.signals.numeric.arrays import Floats, Ints, unit
 
-WORD = re.compile(r"\w+(?:['’.&]\w+)*")
+# The vowel signs of Hindi, Thai and other scripts are marks, which \w leaves out.
+MARKS = "".join(c for c in map(chr, range(0x300, 0x1B00)) if unicodedata.category(c)[0] == "M")
+WORD = re.compile(rf"\w[\w{MARKS}]*(?:['’.&]\w[\w{MARKS}]*)*")
+# Thai, Lao, Burmese, Khmer, Japanese and Chinese put no space between words.
+UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]"
+_UNSPACED_RUN = re.compile(f"{UNSPACED}+")
 PADDING = np.iinfo(np.uint32).max
 
 
@@ -20,8 +26,23 @@ def hashed(terms: Iterable[str]) -> Ints:
     return np.array([zlib.crc32(term.encode(errors="replace")) for term in terms], np.uint32)
 
 
+def spaced(text: str) -> str:
+    """The text with a space between any two words, which ICU's dictionaries find."""
+    return text if text.isascii() else _UNSPACED_RUN.sub(_with_spaces, text)
+
+
+def _with_spaces(run: re.Match[str]) -> str:
+    from icu4py.breakers import WordBreaker
+
+    return f" {' '.join(WordBreaker(run[0], 'und'))} "
+
+
+def words_in(text: str) -> list[str]:
+    return WORD.findall(spaced(text.lower()))
+
+
 def words_and_pairs(text: str) -> list[str]:
-    words = WORD.findall(text.lower())
+    words = words_in(text)
     return words + [f"{first} {second}" for first, second in pairwise(words)]
 
 

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import groupby, pairwise
 
 import numpy as np
 
-from r3rec.signals.items.terms import WORD, TermCounts, hashed
+from r3rec.signals.items.terms import MARKS, UNSPACED, WORD, TermCounts, hashed, spaced
 from r3rec.signals.numeric.arrays import Floats
 
 COVERAGE_WEIGHT = 0.5
@@ -17,7 +18,9 @@ MIN_COHESION = 0.3
 LONGEST_PHRASE = 3
 
 # A hyphen inside a word joins; any other punctuation ends a phrase.
-BREAK = re.compile(r"[^\w\s'’.&-]|\.(?!\w)|(?<!\w)[-&]|[-&](?!\w)")
+BREAK = re.compile(rf"[^\w{MARKS}\s'’.&-]|\.(?!\w)|(?<![\w{MARKS}])[-&]|[-&](?!\w)")
+INNER_SPACE = re.compile(f"(?<={UNSPACED}) (?={UNSPACED})")
+TWO_LETTERS = re.compile(rf"[^\W\d_](?:[^\W\d_]|[{MARKS}])|[^\W\d_]\d|\d[a-z]")
 TOKEN = re.compile(rf"{WORD.pattern}(?:-{WORD.pattern})*")
 STOP_WORDS = frozenset(
     """a about above after again against a.k.a aka all also am an and any are aren't as at be
@@ -31,8 +34,18 @@ STOP_WORDS = frozenset(
     was we were what what's when where which while who who's whom why will with within without
     won't would you you'll you're you've your
     das de dei del della dem den der des di du ein eine el en et il la las le les los un una und une
+    без в для и из к на не от по с со 与 之 了 及 和 在 或 是 的 が で と な に の は へ も や を
+    และ ของ ที่ สำหรับ और का की के को पर में लिए से है على في مع من
     """.split()  # noqa: SIM905
 )
+# In English these are names or other words, so they are stop words only where they abound.
+FOREIGN_STOP_WORDS = frozenset(
+    """à al als att au auf aus aux av avec bei com con da dans dla een em est för für het im ist
+    med met mit o och oder ohne op ou par para por pour sans sin su sur um uma van vom von voor w y
+    z ze zu zum zur
+    """.split()  # noqa: SIM905
+)
+ABUNDANT_SHARE = 0.03
 
 
 def cohesion(words: Sequence[str], counts: TermCounts) -> Floats:
@@ -47,22 +60,32 @@ def cohesion(words: Sequence[str], counts: TermCounts) -> Floats:
 def pmi_chunks(text: str, counts: TermCounts) -> list[str]:
     """C_i: runs of content words, cut wherever two neighbours do not belong together."""
     chunks: list[str] = []
-    for clause in BREAK.split(text.lower().replace("’", "'")):
-        for is_stop, run in groupby(TOKEN.findall(clause), STOP_WORDS.__contains__):
+    for clause in BREAK.split(spaced(text.lower()).replace("’", "'")):
+        for is_stop, run in groupby(TOKEN.findall(clause), partial(_is_stop_word, counts=counts)):
             if not is_stop:
                 words = list(run)
-                chunks += map(" ".join, _cut(words, cohesion(words, counts)))
+                chunks += map(_phrase, _cut(words, cohesion(words, counts)))
     return list(dict.fromkeys(filter(_says_something, chunks)))
 
 
 def short_name(title: str) -> list[str]:
     """The start of a title, if it is short enough to be one phrase despite its stop words."""
-    words = TOKEN.findall(BREAK.split(title.lower().replace("’", "'"), maxsplit=1)[0])
+    words = TOKEN.findall(BREAK.split(spaced(title.lower()).replace("’", "'"), maxsplit=1)[0])
     content = [place for place, word in enumerate(words) if word not in STOP_WORDS]
     if not content or len(content) > LONGEST_PHRASE or len(words) > LONGEST_PHRASE + 2:
         return []
-    name = " ".join(words[content[0] : content[-1] + 1])
+    name = _phrase(words[content[0] : content[-1] + 1])
     return [name] if _says_something(name) else []
+
+
+def _is_stop_word(word: str, counts: TermCounts) -> bool:
+    if word in FOREIGN_STOP_WORDS:
+        return bool(counts.count(hashed([word]))[0] > ABUNDANT_SHARE * counts.documents)
+    return word in STOP_WORDS
+
+
+def _phrase(words: Sequence[str]) -> str:
+    return INNER_SPACE.sub("", " ".join(words))
 
 
 def _cut(words: list[str], links: Floats) -> Iterator[list[str]]:
@@ -77,7 +100,7 @@ def _cut(words: list[str], links: Floats) -> Iterator[list[str]]:
 def _says_something(phrase: str) -> bool:
     """Not a year, a quantity such as "16 ounce", or a stray letter."""
     is_quantity = re.match(r"[\d.,x-]*\d(?![a-z]\b)", phrase)
-    return not is_quantity and re.search(r"[^\W\d_]{2}|[^\W\d_]\d|\d[a-z]", phrase) is not None
+    return not is_quantity and TWO_LETTERS.search(phrase) is not None
 
 
 def relevance(tf_idf: Floats, item_cosines: Floats) -> Floats:
