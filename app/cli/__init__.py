@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from r3rec.cli import calibrate, demo, evaluate, indexing, prompts, recommend, study
+from r3rec.cli import calibrate, demo, evaluate, indexing, inspect, prompts, recommend, study
 from r3rec.data.errors import R3RecError
 
 MANY_VALUED = frozenset(
@@ -21,6 +21,7 @@ app = typer.Typer(
 )
 for command in (
     demo.demo,
+    inspect.inspect,
     indexing.build,
     recommend.recommend,
     indexing.add,

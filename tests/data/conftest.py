@@ -1,6 +1,11 @@
+import json
+from pathlib import Path
+
 import pytest
 
-from r3rec.data.reading import ReadOptions, read_dataset
+from r3rec.data.reading import Held, ReadOptions, read_dataset
+
+CASES = Path(__file__).parents[1] / "cases"
 
 
 @pytest.fixture
@@ -15,11 +20,22 @@ def save(tmp_path):
 
 @pytest.fixture
 def read(save):
-    """Reads events and items that are given as their files' content."""
+    """Reads events and items, each a file's content or a file's name in tests/cases.
 
-    def read(events=None, items=None, rule=None, **options):
-        events = None if events is None else save(events)
-        items = None if items is None else save(items, "items.csv")
-        return read_dataset(events, items, ReadOptions(**options), rule)
+    `onto` is the reading that built the index to which they are added.
+    """
+
+    def source(given, name):
+        if isinstance(given, str) and given.endswith(".csv"):
+            return CASES / given
+        return save(given, name) if isinstance(given, str | bytes) else given
+
+    def read(events=None, items=None, rule=None, onto=None, **options):
+        held = rule and Held(rule, {}, [])
+        if onto:
+            layouts = json.loads(json.dumps(onto.layouts))
+            held = Held(onto.dataset.rule, layouts, onto.dataset.items["item_id"].to_list())
+        sources = source(events, "events.csv"), source(items, "items.csv")
+        return read_dataset(*sources, ReadOptions(**options), held)
 
     return read
