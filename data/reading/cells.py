@@ -39,7 +39,7 @@ def clean(cells: pl.Series) -> pl.Series:
 
 def has_words(text: str) -> bool:
     """Whether anything but numbers, codes, addresses and flags is in a text."""
-    return bool(re.search(r"[^\W\d_]{2}", _NOT_WORDS.sub("", text[:200])))
+    return bool(re.search(r"[^\W\d_]{2}|[\u0900-\u0eff]{2}", _NOT_WORDS.sub("", text[:200])))
 
 
 def flag(cell: str, no: Sequence[str] = ()) -> bool | None:

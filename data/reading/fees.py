@@ -7,15 +7,19 @@ _CHARGE = """shipping|delivery|carriage|freight|handling|discounts?|tax|vat|tip|
 _BESIDE = """standard|express|expedited|priority|free|flat|rate|extra|additional|local|next|same|day
     |overnight|international|domestic|uk|eu|us|and|sales|order|price|manual|bad|debt|costs?|route
     |protection|insurance|upgrade|charges?|de|gastos|dhl|ups|fedex|usps"""
+_SERVICE = """amazon|ebay|paypal|bank|card|payment|transaction|processing|service|packing|packaging
+    |booking|restocking|setup|rush|late|small|cod|admin"""
 # The whole title must say so: a carriage clock and a shipping box are products.
 _FEE = rf"""(?x)^(?:(?:(?:{_BESIDE})\ )*(?:{_CHARGE})(?:\ (?:{_BESIDE}|{_CHARGE}))*
-    |(?:\w+\ ){{0,3}}(?:postage|fees?|surcharges?)(?:\ (?:and\ )?pack\w+)?
-    |(?:bank|service|packing|packaging|card|payment)\ charges?|(?:package|order)\ protection
+    |(?:(?:{_BESIDE})\ )*(?:\w+\ )?(?:postage|surcharges?)(?:\ (?:and\ )?pack\w+)?
+    |(?:(?:{_BESIDE}|{_CHARGE}|{_SERVICE})\ )+(?:fee|charge)s?|fees?|(?:package|order)\ protection
     |versandkosten|frais\ de\ (?:port|livraison)|\w+\ commission)$"""
 _TILL_WORDS = ["manual", "samples", "custom amount", "custom sale", "misc", "miscellaneous"]
-_DOUBTFUL = r"\b(?:gift (?:card|voucher|wrap\w*)|donation|deposit|warranty|coupon|fee|surcharge)\b"
+_DOUBTFUL = r"""(?x)^(?:gift\ wrap(?:ping)?|shipping\ \d.*)$
+    |\b(?:gift\ (?:card|voucher)|donation|deposit|warranty|coupon|fee|surcharge)\b"""
 
-_WORDS = pl.col("title").str.to_lowercase().str.replace_all(r"[\W\d_]+", " ").str.strip_chars()
+_NO_WORD = r"(?:[$€£][\d.,]+|[\d.,]+ ?[%€]|[\W_])+"
+_WORDS = pl.col("title").str.to_lowercase().str.replace_all(_NO_WORD, " ").str.strip_chars()
 # A book or a record may be called "Delivery", but then the catalogue says more of it.
 _IS_BARE = pl.all_horizontal(pl.col("author", "description", "categories").is_null())
 _IS_PLAIN = _WORDS.str.contains(_FEE) & (_IS_BARE | _WORDS.str.contains(" |postage|kosten"))

@@ -61,7 +61,8 @@ def find_item_columns(layout: Layout, attributes: list[str]) -> None:
         layout[role] = layout.offer(role, has_flags)
     layout["description"] = [n for n in layout.offer("description") if n not in layout["title"]]
     if "categories" not in layout.options.columns:
-        layout["spare_categories"] = layout.offer("spare_categories", is_worded)
+        spare = layout.offer("spare_categories", is_worded)
+        layout["spare_categories"] = [name for name in spare if name not in layout["categories"]]
     if "description" not in layout.options.columns:
         details = layout.offer("details", is_worded)
         if layout.decided("details") is None:

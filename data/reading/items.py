@@ -82,11 +82,11 @@ def _line_names(layout: Layout) -> pl.Series:
     if not (layout["options"] and "options" in layout.platform.columns):
         return name_as_id(title)
     options = pl.concat_str(layout["options"], separator=" / ", ignore_nulls=True)
-    name = pl.when(options == "Default Title").then(title).when(options != "")
-    is_first = pl.col(layout["product"] or ROW).is_first_distinct()
+    name = pl.when(options == "Default Title").then(title)
     # A later row without options only holds one more picture.
-    name = name.then(pl.lit(title) + " - " + options).when(is_first).then(title)
-    return name_as_id(table.frame.select(name).to_series())
+    is_first = pl.col(layout["product"] or ROW).is_first_distinct()
+    full = name.when(options != "").then(pl.lit(title) + " - " + options).when(is_first).then(title)
+    return name_as_id(table.frame.select(full).to_series())
 
 
 def _ids(layout: Layout, names: pl.Series, wanted: pl.Series) -> pl.Series:
@@ -111,7 +111,8 @@ def _ids(layout: Layout, names: pl.Series, wanted: pl.Series) -> pl.Series:
     if len(found) > 1:
         hits = {n: unquoted(restored(ids[n])).unique().is_in(wanted.implode()).sum() for n in found}
         if not (layout.decided("item_id") and (hits[best] or not any(hits.values()))):
-            best = max(found, key=lambda name: (hits[name], ids[name].count() > 0))
+            groups = [name for name in layout["product"] if table.text(name).is_duplicated().any()]
+            best = max(found, key=lambda n: (hits[n], ids[n].count() > 0, n not in groups))
     table.refuse_long(best, limits.ID_LENGTH)
     layout["item_id"] = [best]
     return ids[best]

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from hashlib import blake2b
-from typing import Any
+from typing import Any, get_args
 
 from r3rec.data.reading.names import USUAL, matching, named, plain
-from r3rec.data.reading.options import ReadOptions
+from r3rec.data.reading.options import EventRole, ReadOptions
 from r3rec.data.reading.platforms import PLATFORMS, Platform, platform_of
 from r3rec.data.reading.table import Table
 
@@ -31,7 +31,10 @@ class Layout:
             )
         self.platform = platform or Platform()
         self.columns: dict[str, list[str]] = {}
-        taken = named(table.columns, options.column_names)
+        roles = {
+            role for role in options.columns if (role in get_args(EventRole)) == (kind == "events")
+        }
+        taken = named(table.columns, (name for role in roles for name in options.columns_for(role)))
         self._open = [name for name in table.columns if name not in taken]
         # What the index has met and left unused stays unused.
         met = self.earlier.get("header", ())

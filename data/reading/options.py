@@ -7,9 +7,12 @@ from pydantic import BaseModel, ConfigDict, field_validator
 
 from r3rec.data.feedback import Sign
 
-Role = Literal[
+EventRole = Literal[
     "user_id", "order_id", "session_id", "item_id", "timestamp", "rating", "event", "quantity",
-    "status", "title", "categories", "description", "price", "stock", "in_stock", "published",
+    "status",
+]  # fmt: skip
+Role = Literal[
+    EventRole, "title", "categories", "description", "price", "stock", "in_stock", "published",
     "brand", "url", "image", "product",
 ]  # fmt: skip
 

@@ -63,7 +63,7 @@ def inherited(layout: Layout, family: pl.DataFrame) -> pl.DataFrame:
     given = {name: pl.col(name).sort_by(~is_parent, maintain_order=True) for name in names}
     first = {name: cells.drop_nulls().first().over(product) for name, cells in given.items()}
     filled = (pl.coalesce(name, pl.when(product.is_not_null()).then(first[name])) for name in names)
-    return frame.with_columns(filled).drop(product, is_parent)
+    return frame.with_columns(filled).select(layout.table.frame.columns)
 
 
 def without_parents_on_offer(
@@ -107,7 +107,7 @@ def products_by_name(items: pl.DataFrame) -> pl.Series:
     name = pl.coalesce(
         work + " " + author,
         base,
-        pl.when("has_options").then(
+        pl.when("has_options", title.is_duplicated()).then(
             pl.concat_str("brand", title, separator=" ", ignore_nulls=True)
         ),
         pl.when(has_twin).then(stem + " " + title),

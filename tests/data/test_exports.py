@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from readings import events_of, items_of, signs
 
 from r3rec.data.reading import read_dataset
 
@@ -41,7 +42,7 @@ EXPORTS = {
         f"0000000019,A1B2C3D4E5F6G7,5.0,{T}\nB00000000X,A1B2C3D4E5F6G7,1.0,{T}\n",
         None,
         [("A1B2C3D4E5F6G7", "0000000019", T, 1), ("A1B2C3D4E5F6G7", "B00000000X", T, -1)],
-        [("0000000019", "0000000019", [], ""), ("B00000000X", "B00000000X", [], "")],
+        [("0000000019", "", [], ""), ("B00000000X", "", [], "")],
     ),
     "Amazon 2023": (
         lines(
@@ -55,7 +56,7 @@ EXPORTS = {
             | {"parent_asin": "P1", "bought_together": ["BXXXXXXXXX"]}
         ),
         [("U", "P1", T, -1), ("U", "P2", T, -1)],
-        [("P1", "Mug", ["Home"], "Holds tea. Potters"), ("P2", "P2", [], "")],
+        [("P1", "Mug", ["Home"], "Holds tea. Potters"), ("P2", "", [], "")],
     ),
     "RecBole": (
         f"user_id:token\titem_id:token\trating:float\ttimestamp:float\n1\t2\t4\t{T}\n",
@@ -68,14 +69,14 @@ EXPORTS = {
         f"timestamp,visitorid,event,itemid,transactionid\n{T}000,5,addtocart,8,\n",
         None,
         [("5", "8", T, 1)],
-        [("8", "8", [], "")],
+        [("8", "", [], "")],
     ),
-    "Taobao": (f"1,22,333,pv,{T}\n", None, [("1", "22", T, 1)], [("22", "22", [], "")]),
+    "Taobao": (f"1,22,333,pv,{T}\n", None, [("1", "22", T, 1)], [("22", "", [], "")]),
     "Yoochoose": (
         "1,2023-11-14T22:13:20.000Z,214000001,0\n",
         None,
         [("1", "214000001", T, 1)],
-        [("214000001", "214000001", [], "")],
+        [("214000001", "", [], "")],
     ),
     "Online Retail II": (
         "Invoice,StockCode,Description,Quantity,InvoiceDate,Price,Customer ID,Country\n"
@@ -134,7 +135,7 @@ EXPORTS = {
         lines({"user": {"id": 3}, "event": "Product Removed", "properties": {"product_id": "a"}}),
         None,
         [("3", "a", None, -1)],
-        [("a", "a", [], "")],
+        [("a", "", [], "")],
     ),
 }
 
@@ -142,9 +143,9 @@ EXPORTS = {
 @pytest.mark.parametrize("name", EXPORTS)
 def test_exports_need_no_options(read, name):
     events, items, expected_events, expected_items = EXPORTS[name]
-    dataset = read(events, items).dataset
-    assert dataset.events.drop("key").rows() == expected_events
-    assert dataset.items.rows() == expected_items
+    reading = read(events, items)
+    assert events_of(reading) == expected_events
+    assert items_of(reading) == expected_items
 
 
 def test_movielens(real_data):
@@ -168,6 +169,6 @@ def test_amazon(real_data):
 def test_online_retail(real_data):
     reading = read_dataset(real_data / "online-retail", None)
     events = reading.dataset.events
-    assert (events.height, (events["polarity"] < 0).sum()) == (42_481, 798)
+    assert (events.height, signs(reading).count(-1)) == (42_481, 798)
     assert "17850" in events["user_id"]
     assert "85123A" in reading.stand_ins["title"]

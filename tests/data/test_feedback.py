@@ -33,7 +33,7 @@ from r3rec.data.feedback import FeedbackRule
 )
 def test_a_fitted_scale_gives_the_signs_that_the_log_means(counts, signs):
     rule = FeedbackRule.fit(counts)
-    assert {rating: rule.sign(rating, None) for rating in signs} == signs
+    assert {rating: rule.kind(rating, None).sign for rating in signs} == signs
 
 
 @pytest.mark.parametrize(
@@ -50,22 +50,22 @@ def test_a_fitted_scale_gives_the_signs_that_the_log_means(counts, signs):
     ],
 )
 def test_event_types(rating, event, sign):
-    assert FeedbackRule().sign(rating, event) == sign
+    assert FeedbackRule().kind(rating, event).sign == sign
 
 
 def test_the_users_meanings_win_and_survive_the_manifest():
     rule = FeedbackRule(events={"View": 0, "Gift Wrap": 1})
     stored = FeedbackRule.model_validate_json(rule.model_dump_json())
-    assert (stored.sign(None, "view"), stored.sign(None, "gift_wrap")) == (0, 1)
+    assert (stored.kind(None, "view").sign, stored.kind(None, "gift_wrap").sign) == (0, 1)
 
 
 def test_an_unknown_type_names_itself_and_the_option():
     with pytest.raises(InputError, match="--polarity 'poke=like'"):
-        FeedbackRule().sign(None, "poke")
+        FeedbackRule().kind(None, "poke")
 
 
 @given(st.lists(st.floats(-1e6, 1e6) | st.integers(-1, 10), min_size=1))
 def test_a_higher_rating_is_never_worse(ratings):
     rule = FeedbackRule.fit(Counter(ratings))
-    signs = [rule.sign(rating, None) for rating in sorted(ratings) if rating != rule.unrated]
+    signs = [rule.kind(rating, None).sign for rating in sorted(ratings) if rating != rule.unrated]
     assert signs == sorted(signs)

@@ -15,6 +15,7 @@ import pytest
 import xlsxwriter
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
+from readings import events_of, items_of
 
 from r3rec.data.errors import InputError
 from r3rec.data.reading import read_dataset
@@ -101,7 +102,7 @@ FRAMES = {
 
 
 def test_the_clean_file(read):
-    assert read(CLEAN).dataset.events.drop("key").rows() == [
+    assert events_of(read(CLEAN)) == [
         ("17850", "007", 1711377000, 1),
         ("17850", "7", 1709370000, -1),
         ("12", "café", 1711929600, 0),
@@ -121,7 +122,7 @@ def test_frames(read, name):
 
 def test_one_workbook_holds_both_tables(read):
     reading = read(SAVED["xlsx"], SAVED["xlsx"])
-    assert reading.dataset.items.row(0) == ("007", "Mug", [], "")
+    assert items_of(reading)[0] == ("007", "Mug", [], "")
 
 
 def test_a_spreadsheets_day_numbers(read):
@@ -222,4 +223,4 @@ def test_a_damaged_file_is_read_or_refused_in_one_line(read, name, start, length
             assert str(error).isprintable()
         else:
             assert set(dataset.events["item_id"]) <= set(dataset.items["item_id"])
-            assert all(dataset.items["title"])
+            assert dataset.items["item_id"].is_unique().all()

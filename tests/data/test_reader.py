@@ -1,23 +1,13 @@
-import re
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from readings import counted, events_of, items_of, signs
 
 from r3rec.cli.read_options import read_options
 from r3rec.data.dataset import EVENT_SCHEMA, ITEM_SCHEMA
 from r3rec.data.errors import InputError
 from r3rec.data.feedback import FeedbackRule
 from r3rec.data.reading import ReadOptions, read_dataset
-
-
-def counted(reading, what):
-    counts = (re.search(rf"{what}.*: (\d+) \(first", note) for note in reading.notes)
-    return sum(int(count[1]) for count in counts if count)
-
-
-def signs(reading):
-    return reading.dataset.events["polarity"].to_list()
 
 
 @pytest.mark.parametrize(
@@ -34,6 +24,62 @@ def test_keys_never_change():
     full = event | {"timestamp": 1.5, "rating": 4, "event": "View"}
     keys = read_dataset([event, event, full], None).dataset.events["key"].to_list()
     assert keys == [-4374990208209384763, 5236099631655630062, -6030443281750204586]
+
+
+def test_an_order_and_a_quantity_are_part_of_a_key_but_not_of_the_bare_one(read):
+    line = {"user_id": "a", "item_id": "b"}
+    more = [{"order_id": 1}, {"order_id": 2}, {"session_id": 3}, {"quantity": 2}, {"quantity": 3}]
+    events = read([[line | extra] for extra in more]).dataset.events
+    assert events["key"].n_unique() == 5
+    assert set(events["bare_key"]) == {-4374990208209384763}
+
+
+def test_a_failed_order_keeps_its_bare_key_and_is_new_once_it_is_paid(read):
+    line = {"user_id": "a", "item_id": "b", "order_id": 1}
+    events = read([[line | {"status": status}] for status in ("Failed", "Paid")]).dataset.events
+    assert events["event", "bare_key"].rows() == [
+        ("failed", -4374990208209384763),
+        (None, -4374990208209384763),
+    ]
+
+
+def test_events_are_kept_as_given(read):
+    events = read(
+        "user,item,event,rating,qty,invoice,session\n"
+        'u,a,Add to Cart,,"1,200",7,s\nu,a,Buy,4.5,-2,8,s\nu,b,,,0,9,s\n'
+    ).dataset.events
+    assert events["event", "rating", "quantity", "order_id", "session_id"].rows() == [
+        ("Add to Cart", None, 1200, "7", "s"),
+        ("return", 4.5, -2, "8", "s"),
+        ("neutral", None, 0, "9", "s"),
+    ]
+
+
+def test_an_invoice_that_is_named_as_the_session_is_an_order(read):
+    events = read("InvoiceNo,sku\n7,a\n", columns={"session_id": "InvoiceNo"}).dataset.events
+    assert events["user_id", "order_id", "session_id"].rows() == [("session:7", "7", None)]
+
+
+def test_only_files_are_files(read):
+    assert read("user,item\nu,a\n").is_file
+    assert not read({"user": "u", "item": "a"}).is_file
+
+
+@pytest.mark.parametrize(
+    ("events", "titles"),
+    [
+        ("user,product\nu,milk\nu,Blue Mug\nu,i5\n", ["milk", "Blue Mug", ""]),
+        ("user,item_id\nu,abc\nu,Blue Mug\n", ["", "Blue Mug"]),
+        ("user,sku,product\nu,M1,Mug\n", ["Mug"]),
+    ],
+)
+def test_a_name_is_a_title_and_an_id_is_none(read, events, titles):
+    assert read(events).dataset.items["title"].to_list() == titles
+
+
+def test_a_long_list_of_categories_is_split_though_it_stands_alone(read):
+    names = [f"Department of things number {n}" for n in range(4)]
+    assert items_of(read(items=f'id,title,category\na,A,"{", ".join(names)}"\n'))[0][2] == names
 
 
 cells = st.sampled_from(["a", "b", None])
@@ -74,15 +120,15 @@ def test_nobody_is_not_one_big_user(read):
 def test_the_catalogue_is_merged_patched_and_counted(read):
     items = "id,title,category,brand\na,Old,Cups,Potters\na,New,,\nb,<br>,,Acme\nc,,,\n,Lost,,\n"
     reading = read("user,item\nu,z\nu,z\nu,a\n", items)
-    assert reading.dataset.items.rows() == [
+    assert items_of(reading) == [
         ("a", "New", ["Cups"], "Potters"),
         ("b", "Acme", [], "Acme"),
-        ("c", "c", [], ""),
-        ("z", "z", [], ""),
+        ("c", "", [], ""),
+        ("z", "", [], ""),
     ]
     whats = ("repeat an id", "without a title", "without an id", "catalogue lacks")
-    assert [counted(reading, what) for what in whats] == [1, 2, 1, 2]
-    assert reading.stand_ins["categories"] == {"z"}
+    assert [counted(reading, what) for what in whats] == [1, 1, 1, 2]
+    assert reading.stand_ins["title"] == {"b", "c", "z"}
 
 
 def test_only_text_for_shoppers_describes_an_item(read):
@@ -151,7 +197,7 @@ def test_records_may_spell_a_key_in_two_ways():
 
 def titled(rows):
     items = read_dataset(rows, None).dataset.items
-    return [title for id, title in items["item_id", "title"].rows() if title != id]
+    return [title for title in items["title"] if title]
 
 
 def test_added_events_use_the_indexs_scale(read):
@@ -160,24 +206,24 @@ def test_added_events_use_the_indexs_scale(read):
     with pytest.raises(InputError, match=r"outside the scale of 1 to 10.*--rating-scale"):
         read("user,item,rating\nu,a,30\n", rule=tens)
     reading = read("user,item,rating\nu,a,30\n", rule=tens, rating_scale=(0, 100))
-    assert (signs(reading), reading.rule) == ([-1], tens)
+    assert (signs(reading), reading.dataset.rule) == ([-1], tens)
 
 
 def test_the_user_chooses_columns(read):
     events, items = "wer,item,was,score\nu,x,a,0\n", "nr,Bezeichnung\na,Tasse\n"
     columns = {"user_id": "Wer", "item_id": ("was", "nr"), "title": "bezeichnung", "rating": ""}
     reading = read(events, items, columns=columns)
-    assert reading.dataset.events.drop("key").rows() == [("u", "a", None, 1)]
-    assert reading.dataset.items.rows() == [("a", "Tasse", [], "")]
-    assert "user_id = wer, item_id = was; unused: item, score" in reading.notes[0]
+    assert events_of(reading) == [("u", "a", None, 1)]
+    assert items_of(reading) == [("a", "Tasse", [], "")]
+    assert "item_id = was, user_id = wer; unused: item, score" in reading.notes[0]
     with pytest.raises(InputError, match="no column 'wo' for user_id"):
         read(events, columns={"user_id": "wo"})
 
 
 def test_columns_without_a_header_are_chosen_by_number(read):
-    dataset = read("7,u1,5\n", "7,Mug\n", columns={"user_id": "2", "item_id": "1"}).dataset
-    assert dataset.events.drop("key").rows() == [("u1", "7", None, 1)]
-    assert dataset.items.rows() == [("7", "Mug", [], "")]
+    reading = read("7,u1,5\n", "7,Mug\n", columns={"user_id": "2", "item_id": "1"})
+    assert events_of(reading) == [("u1", "7", None, 1)]
+    assert items_of(reading) == [("7", "Mug", [], "")]
 
 
 def test_command_line_options():

@@ -37,6 +37,10 @@ def test_markup_leaves_text_clean(raw, clean):
         "Salt&notes",
         'Screen 27" > 24"',
         "Vector<T>",
+        '12"> Pizza Pan',
+        "6'> Garden Cane",
+        "var x = 1; The Novel",
+        "The <script> Handbook",
         "👩‍🔧",
     ],
 )
@@ -71,7 +75,7 @@ def test_id_spellings():
 
 
 def test_serving_needs_no_polars():
-    modules = ["polarity", "times", "text", "reading.options", "reading.requests"]
+    modules = ["feedback", "language", "times", "text", "reading.options", "reading.requests"]
     imports = "; ".join(f"import r3rec.data.{module}" for module in modules)
     code = f"import sys; {imports}; assert 'polars' not in sys.modules"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
