@@ -7,9 +7,11 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
 
+import polars as pl
+
 from r3rec.data import limits
 from r3rec.data.errors import InputError
-from r3rec.data.reading.formats.grids import HEAD_ROWS, read_grid
+from r3rec.data.reading.formats.grids import HEAD_ROWS, read_cells, read_grid
 from r3rec.data.reading.formats.records import lines_of
 from r3rec.data.reading.names import count_known
 from r3rec.data.reading.table import Notes, Table
@@ -29,6 +31,8 @@ def read_delimited(text: str, name: str, given: Sequence[str], notes: Notes) -> 
     if delimiter in "\t|":
         conventions[1] = {"quoting": csv.QUOTE_NONE}
     data, failures = text.encode(errors="replace"), []
+    if (cells := _regular_cells(data, delimiter)) is not None:
+        return read_cells(cells, name, given, notes)
     for convention in conventions:
         try:
             return read_grid(_csv_rows(data, name, delimiter, convention), name, given, notes)
@@ -48,6 +52,20 @@ def _delimiter(lines: list[str], given: Sequence[str]) -> str:
 
     dialect = Detector().detect(sample, delimiters=present)
     return dialect.delimiter if dialect and dialect.delimiter else present[0]
+
+
+def _regular_cells(data: bytes, delimiter: str) -> pl.DataFrame | None:
+    """Polars is far faster, but reads a short row or a stray quote without a word."""
+    mark = re.escape(delimiter)
+    cell = rf'(?:"[^"]*+(?:""[^"]*+)*+"|[^"\r\n{mark}]*+)'
+    first = re.match(rf"{cell}(?:{mark}{cell})++\r?\n".encode(), data)
+    if not first or delimiter == " ":
+        return None
+    marks = re.sub(rb'"[^"]*"', b"", first[0]).count(delimiter.encode())
+    rows = rf"(?:{cell}(?:{mark}{cell}){{{marks}}}+(?:\r?\n|\Z))*+"
+    if marks >= limits.COLUMNS or not re.fullmatch(rows.encode(), data):
+        return None
+    return pl.read_csv(data, has_header=False, separator=delimiter, infer_schema=False)
 
 
 def _csv_rows(

@@ -23,16 +23,32 @@ def read_grid(
     grid: Iterable[Sequence[str]], name: str, given: Sequence[str], notes: Notes
 ) -> Table:
     rows = enumerate(grid, 1)
+    head, start, header, names = _top(rows, name, given, notes)
+    frame = _frame(chain(head[start + bool(header) :], rows), names, name, notes)
+    return _without_furniture(Table(name, frame, has_header=bool(header)), header, notes)
+
+
+def read_cells(cells: pl.DataFrame, name: str, given: Sequence[str], notes: Notes) -> Table:
+    """As `read_grid`, for rows that all have one width."""
+    rows = ([cell or "" for cell in row] for row in cells.iter_rows())
+    head, start, header, names = _top(enumerate(rows, 1), name, given, notes)
+    frame = trimmed(cells.rename(dict(zip(cells.columns, names, strict=True))))
+    frame = frame.with_row_index(ROW, 1)[head[start][0] - (not header) :]
+    return _without_furniture(Table(name, frame, has_header=bool(header)), header, notes)
+
+
+def _top(
+    rows: Iterator[Numbered], name: str, given: Sequence[str], notes: Notes
+) -> tuple[list[Numbered], int, Sequence[str], list[str]]:
+    """The first rows, which of them begins the table, its header if any, and the columns' names."""
     head = list(islice((row for row in rows if _filled(row[1])), HEAD_ROWS))
     if not head:
         raise InputError(f"{name}: the file is empty")
     start, has_header = _find_start(head, given)
+    notes.count("Lines above the table, skipped", start, f"{name}, row {head[0][0]}")
     first = head[start][1]
     names = column_names(first if has_header else [""] * len(first), name)
-    frame = _frame(chain(head[start + has_header :], rows), names, name, notes)
-    notes.count("Lines above the table, skipped", start, f"{name}, row {head[0][0]}")
-    table = Table(name, frame, has_header=has_header)
-    return _without_furniture(table, first if has_header else (), notes)
+    return head, start, first if has_header else (), names
 
 
 def _filled(cells: Sequence[str]) -> int:
@@ -96,7 +112,8 @@ def _without_furniture(table: Table, header: Sequence[str], notes: Notes) -> Tab
             furniture[last] = True
     for row in table.frame[ROW].filter(furniture).head(1):
         notes.count("Repeated headers and totals, skipped", int(furniture.sum()), table.place(row))
-    return replace(table, frame=table.frame.filter(~furniture & ~empty))
+    dropped = furniture | empty
+    return replace(table, frame=table.frame.filter(~dropped)) if dropped.any() else table
 
 
 def _are_numbers(values: list[str]) -> bool:

@@ -19,7 +19,7 @@ from r3rec.data.reading.formats.files import (
     unpacked_limit,
 )
 from r3rec.data.reading.formats.frames import from_pandas, from_polars, from_records
-from r3rec.data.reading.formats.grids import read_grid
+from r3rec.data.reading.formats.grids import read_cells
 from r3rec.data.reading.formats.records import Record, is_json, json_records
 from r3rec.data.reading.table import Notes, Table
 
@@ -89,7 +89,7 @@ class Sources:
         from r3rec.data.reading.formats.workbooks import sheet_cells
 
         sheets = [
-            read_grid(cells.iter_rows(), f"{name}, sheet {title!r}", self._names, self._notes)
+            read_cells(cells, f"{name}, sheet {title!r}", self._names, self._notes)
             for title, cells in sheet_cells(data, name)
             if cells.height
         ]
