@@ -1,37 +1,69 @@
-"""Ratings, quantities, statuses and event types, and the polarity that they add up to."""
-
-import re
-import unicodedata
+"""Ratings, quantities, statuses and event types."""
 
 import polars as pl
 
 from r3rec.data.errors import InputError
-from r3rec.data.feedback import FeedbackRule, event_name, unknown_type
+from r3rec.data.feedback import FeedbackRule, Kind, event_name, read_rating, unknown_type
+from r3rec.data.reading.cells import mapped, numbers
 from r3rec.data.reading.options import ReadOptions
-from r3rec.data.reading.table import MISSING, Origins, is_missing
+from r3rec.data.reading.table import Origins, is_missing
 
-_NUMBER = re.compile(
-    r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d\d?)?) ?(?:%|(?:/|of|out of) ?\d+)? ?(?:stars?|★)?"
-)
-_VERDICTS = {"true": "like", "yes": "like", "false": "dislike", "no": "dislike"}
+_FAILED = r"(?i)^(wc-)?((payment.)?failed|voided|expired|declined|fraud|trash|(checkout-)?draft)$"
 
 
-def read_feedback(rows: pl.DataFrame, origins: Origins, rule: FeedbackRule) -> pl.DataFrame:
-    """Rows whose `rating` is a number and whose `event` is a known type's plain name."""
+def read_feedback(
+    rows: pl.DataFrame, origins: Origins, rule: FeedbackRule, net_files: list[int]
+) -> pl.DataFrame:
+    """Rows with numbers and known types. In `net_files`, a quantity is what is left of a refund."""
     rows = _with_ratings(rows, origins, rule)
-    event = pl.when(~is_missing("event")).then("event")
-    rows = rows.with_columns(event)
+    if rows["event"].count():
+        rows = rows.with_columns(pl.when(~is_missing("event")).then("event"))
     for name in rows["event"].drop_nulls().unique(maintain_order=True):
         if rule.meaning(name) is None:
             origins.refuse(rows, pl.col("event") == name, "event", unknown_type(name))
-    rows = _with_returns(_with_refunds(rows, origins), origins)
-    names = {name: event_name(name) for name in rows["event"].drop_nulls().unique()}
-    if not names:
+    cells, quantity = rows["quantity"], numbers(rows["quantity"])
+    if cells.count() > quantity.count():
+        no_number = pl.lit(quantity.is_null()) & ~is_missing("quantity")
+        origins.refuse(rows, no_number, "quantity", "is not a number")
+    rows = rows.with_columns(quantity)
+
+    # These two rules, and no others, shape the keys of format 1.
+    if rows["status"].count():
+        undone = mapped(rows["status"], _is_undone, pl.Boolean)
+        rows = _retyped(rows, undone, "refund", "Lines of refunded or cancelled orders", origins)
+    rows = _retyped(rows, quantity < 0, "return", "Negative quantities", origins)
+    rows = _without_filler(rows, origins)
+    rows = rows.with_columns(bare_event="event", is_sale=rows["event"].ne_missing("return"))
+    if rows["cancelled"].count():
+        cancelled = rows["cancelled"].str.contains("[1-9]")
+        rows = _retyped(rows, cancelled, "cancelled", "Lines of cancelled orders", origins)
+    if rows["status"].count():
+        failed = rows["status"].str.contains(_FAILED)
+        rows = _retyped(rows, failed, "failed", "Lines of failed or voided orders", origins)
+    if (quantity == 0).any():
+        empty = (quantity == 0) & rows["event"].is_null() & rows["rating"].is_null()
+        is_net = rows["file"].is_in(net_files)
+        rows = _retyped(rows, empty & is_net, "refund", "Lines that were refunded in full", origins)
+        rows = _retyped(rows, empty & ~is_net, "neutral", "Quantities of 0", origins)
+    return rows
+
+
+def _retyped(
+    rows: pl.DataFrame, which: pl.Series, event: str, what: str, origins: Origins
+) -> pl.DataFrame:
+    if not which.any():
         return rows
-    return _without_filler(rows.with_columns(pl.col("event").replace(names)), origins)
+    origins.count(rows, which, f"{what}, read as {event!r}")
+    return rows.with_columns(event=pl.when(which).then(pl.lit(event)).otherwise("event"))
 
 
-def rule_for(rows: pl.DataFrame, known: FeedbackRule | None, options: ReadOptions) -> FeedbackRule:
+def _is_undone(status: str) -> bool:
+    return (FeedbackRule().meaning(status.removeprefix("wc-")) or Kind.NEUTRAL).sign < 0
+
+
+def rule_for(
+    ratings: pl.Series | None, known: FeedbackRule | None, options: ReadOptions
+) -> FeedbackRule:
     """The rule for these events: on the user's scale, the index's, or their own."""
     events = (known.events if known else {}) | FeedbackRule(events=options.polarity).events
     if options.rating_scale:
@@ -40,25 +72,13 @@ def rule_for(rows: pl.DataFrame, known: FeedbackRule | None, options: ReadOption
         )
     if known and not known.is_assumed:
         return known.model_copy(update={"events": events})
-    ratings = rows.get_column("rating", default=pl.Series(dtype=pl.Float64)).drop_nulls()
-    counts = dict(ratings.value_counts().iter_rows()) if ratings.dtype.is_numeric() else {}
+    counts = {} if ratings is None else dict(ratings.drop_nulls().value_counts().iter_rows())
     if known and set(counts) == {1}:
         raise InputError(
             "the index has no rating scale yet, and a rating of 1 may be a like or one star; "
             "say which with --rating-scale LOW HIGH"
         )
     return FeedbackRule.fit(counts, events)
-
-
-def polarities(rows: pl.DataFrame, rule: FeedbackRule) -> pl.Series:
-    pairs = rows.select("rating", "event")
-    distinct = pairs.unique()
-    signs = pl.Series("polarity", [rule.sign(*pair) for pair in distinct.iter_rows()], pl.Int8)
-    signed = distinct.with_columns(signs)
-    joined = pairs.join(
-        signed, ["rating", "event"], "left", nulls_equal=True, maintain_order="left"
-    )
-    return joined["polarity"]
 
 
 def check_scale(rows: pl.DataFrame, origins: Origins, rule: FeedbackRule) -> None:
@@ -77,7 +97,7 @@ def check_scale(rows: pl.DataFrame, origins: Origins, rule: FeedbackRule) -> Non
     origins.notes.say(f"Ratings are read on a scale of {scale}")
     unrated = rating.eq_missing(rule.unrated) & rating.is_not_null()
     origins.count(rows, unrated, f"Ratings of {rule.unrated or 0:g}, read as no rating")
-    far = ~rating.is_between(rule.low - 1, rule.high) & ~unrated
+    far = rating.is_in([r for r in rows["rating"].drop_nulls().unique() if rule.is_far_off(r)])
     strays = rows.filter(far).height
     if strays > 0.2 * rated and (strays > 1 or rated < 3):
         reason = f"is outside the scale of {scale}; give this file's with --rating-scale LOW HIGH"
@@ -87,14 +107,16 @@ def check_scale(rows: pl.DataFrame, origins: Origins, rule: FeedbackRule) -> Non
 
 
 def _with_ratings(rows: pl.DataFrame, origins: Origins, rule: FeedbackRule) -> pl.DataFrame:
-    numbers = rows["rating"].cast(pl.Float64, strict=False)
-    odd = rows["rating"].filter(~numbers.is_finite().fill_null(False)).drop_nulls()
+    values = rows["rating"].cast(pl.Float64, strict=False)
+    if not rows["rating"].count():
+        return rows.with_columns(values)
+    odd = rows["rating"].filter(~values.is_finite().fill_null(False)).drop_nulls()
     spelled: dict[str, float | None] = {}
     words: dict[str, str] = {}
     for text in odd.unique(maintain_order=True):
-        spelled[text] = _spelled_number(text)
-        word = _VERDICTS.get(text.lower(), text)
-        if spelled[text] is not None or text.lower() in MISSING:
+        word = read_rating(text)
+        spelled[text] = None if isinstance(word, str) else word
+        if not isinstance(word, str):
             continue
         if rule.meaning(word) is None:
             origins.refuse(rows, pl.col("rating") == text, "rating", "is not a number")
@@ -103,51 +125,17 @@ def _with_ratings(rows: pl.DataFrame, origins: Origins, rule: FeedbackRule) -> p
         verdict = pl.col("rating").replace_strict(words, default=None)
         rows = rows.with_columns(event=pl.coalesce(verdict, "event"))
     if spelled:
-        numbers = rows["rating"].replace_strict(spelled, default=numbers, return_dtype=pl.Float64)
+        values = rows["rating"].replace_strict(spelled, default=values, return_dtype=pl.Float64)
     # Rounded, so that a 32-bit 0.6 is the 0.6 of a text file.
-    return rows.with_columns(rating=numbers.round(4) + 0.0)
-
-
-def _spelled_number(text: str) -> float | None:
-    """4,5 and 4/5 and "4 stars" and ★★★★☆."""
-    text = unicodedata.normalize("NFKC", text).lower().replace("−", "-")
-    if re.fullmatch("★+☆*", text):
-        return float(text.count("★"))
-    match = _NUMBER.fullmatch(text)
-    return float(match[1].replace(",", ".")) if match else None
+    return rows.with_columns(rating=values.round(4) + 0.0)
 
 
 def _without_filler(rows: pl.DataFrame, origins: Origins) -> pl.DataFrame:
     """Where every view has a rating of 0, that 0 only fills the column."""
-    if not (rows["rating"] == 0).any():
+    if not (rows["event"].count() and (rows["rating"] == 0).any()):
         return rows
     zero = pl.col("rating") == 0
-    filler = zero & zero.all().over("event") & ~pl.col("event").str.contains("^rat|review")
+    name = pl.col("event").replace({e: event_name(e) for e in rows["event"].drop_nulls().unique()})
+    filler = zero & zero.all().over(name) & ~name.str.contains("^rat|review")
     origins.count(rows, filler, "Ratings of 0 on types that are never rated, read as no rating")
     return rows.with_columns(pl.when(~filler.fill_null(False)).then("rating"))
-
-
-def _with_refunds(rows: pl.DataFrame, origins: Origins) -> pl.DataFrame:
-    statuses = rows["status"].drop_nulls().unique()
-    undone = [name for name in statuses if FeedbackRule().meaning(name.removeprefix("wc-")) == -1]
-    if not undone:
-        return rows
-    # Shopify writes an order's status on its first line only.
-    of_order = pl.col("status").forward_fill().over("file", "session_id")
-    rows = rows.with_columns(
-        status=pl.when(pl.col("session_id").is_null()).then("status").otherwise(of_order)
-    )
-    refund = pl.col("status").is_in(undone)
-    origins.count(rows, refund, "Lines of refunded or cancelled orders, read as 'refund'")
-    return rows.with_columns(event=pl.when(refund).then(pl.lit("refund")).otherwise("event"))
-
-
-def _with_returns(rows: pl.DataFrame, origins: Origins) -> pl.DataFrame:
-    if not rows["quantity"].count():
-        return rows
-    quantity = pl.col("quantity")
-    no_number = ~quantity.str.contains(r"\d") & ~is_missing("quantity")
-    origins.refuse(rows, no_number, "quantity", "is not a number")
-    negative = quantity.str.contains(r"^'?[-−–(].*[1-9]|[1-9].*-$")
-    origins.count(rows, negative, "Negative quantities, read as 'return'")
-    return rows.with_columns(event=pl.when(negative).then(pl.lit("return")).otherwise("event"))

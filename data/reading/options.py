@@ -7,19 +7,14 @@ from pydantic import BaseModel, ConfigDict, field_validator
 
 from r3rec.data.feedback import Sign
 
-Role = Literal[
-    "user_id",
-    "session_id",
-    "item_id",
-    "timestamp",
-    "rating",
-    "event",
-    "quantity",
+EventRole = Literal[
+    "user_id", "order_id", "session_id", "item_id", "timestamp", "rating", "event", "quantity",
     "status",
-    "title",
-    "categories",
-    "description",
-]
+]  # fmt: skip
+Role = Literal[
+    EventRole, "title", "categories", "description", "price", "stock", "in_stock", "published",
+    "brand", "url", "image", "product",
+]  # fmt: skip
 
 
 class ReadOptions(BaseModel):
@@ -27,6 +22,8 @@ class ReadOptions(BaseModel):
 
     # A role's column, by name; several names if the files differ; "" to leave the role unused.
     columns: dict[Role, str | tuple[str, ...]] = {}
+    # Further columns to keep as the items' attributes.
+    attributes: tuple[str, ...] = ()
     polarity: dict[str, Sign] = {}
     day_first: bool | None = None
     rating_scale: tuple[float, float] | None = None
@@ -50,6 +47,17 @@ class ReadOptions(BaseModel):
             raise ValueError(f"{encoding!r} is not a text encoding") from None
         return codecs.lookup(encoding).name
 
-    def columns_for(self, role: Role) -> tuple[str, ...]:
-        names = self.columns.get(role, ())
+    @field_validator("attributes")
+    @classmethod
+    def _no_role(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        if "item_id" in names or "" in names:
+            raise ValueError("name a column other than the id")
+        return names
+
+    def columns_for(self, role: str) -> tuple[str, ...]:
+        names = self.columns.get(role, ())  # type: ignore[call-overload]
         return (names,) if isinstance(names, str) else names
+
+    @property
+    def column_names(self) -> list[str]:
+        return [name for role in self.columns for name in self.columns_for(role)]
