@@ -13,17 +13,16 @@ from urllib.parse import urlsplit
 
 from r3rec.data.errors import InputError, R3RecError, StoreError
 from r3rec.data.result import Failure, Result
-from r3rec.recommender import Recommender
+from r3rec.graph.batch import run_batch
+from r3rec.nodes.block import Context
 from r3rec.stores.index import Index
 
 CHUNK = 256
 RETRIES = 5
 
 
-def stream_on_ray(address: str, index: Path, requests: Iterable[Any]) -> Iterator[Result | Failure]:
+def stream_on_ray(address: str, index: Index, requests: Iterable[Any]) -> Iterator[Result | Failure]:
     """The answers of a local run, in order. Ray runs a lost worker's requests again elsewhere."""
-    located = Index(index)
-    located.manifest()
     ray = _connect(address)
     task = ray.remote(max_retries=RETRIES)(_answer)
     waiting = iter(requests)
@@ -32,7 +31,7 @@ def stream_on_ray(address: str, index: Path, requests: Iterable[Any]) -> Iterato
         in_flight = 2 * max(int(ray.cluster_resources().get("CPU", 1)), 1)
         while True:
             while len(running) < in_flight and (chunk := list(islice(waiting, CHUNK))):
-                running.append(task.remote(located.folder, located.chroma_url, chunk))
+                running.append(task.remote(index.folder, index.chroma_url, chunk))
             if not running:
                 return
             yield from ray.get(running.popleft())
@@ -60,9 +59,10 @@ def _connect(address: str) -> Any:
 
 
 def _answer(index: Path, chroma_url: str | None, requests: list[Any]) -> list[Result | Failure]:
-    return _opened(index, chroma_url).recommend_many(requests)
+    opened = _opened(index, chroma_url)
+    return run_batch(requests, lambda: Context(opened.snapshot()))
 
 
 @cache
-def _opened(index: Path, chroma_url: str | None) -> Recommender:
-    return Recommender.open(index, chroma_url=chroma_url)
+def _opened(index: Path, chroma_url: str | None) -> Index:
+    return Index(index, chroma_url)

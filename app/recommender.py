@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Iterable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
@@ -13,7 +13,7 @@ from r3rec.data.reading import ReadOptions, Source
 from r3rec.data.request import Request
 from r3rec.data.result import Failure, Result
 from r3rec.data.settings import Settings
-from r3rec.graph.batch import arun_one, run_batch, run_one
+from r3rec.graph.batch import arun_one, run_batch, run_one, stream_batch
 from r3rec.graph.index.opening import Progress, chroma_server, upgraded_index
 from r3rec.graph.stages import NODES
 from r3rec.nodes.block import Context
@@ -120,6 +120,26 @@ class Recommender:
     def recommend_many(self, requests: Iterable[Request]) -> list[Result | Failure]:
         """One result for each request, in order. A bad request gets `{"error": ...}` instead."""
         return run_batch(requests, self.context)
+
+    def export(
+        self,
+        out: str | PathLike[str],
+        *,
+        ray: str | None = None,
+        progress: Progress | None = None,
+        **request: Unpack[Request],
+    ) -> int:
+        """Write every user's answer to this request into a file, and count the users."""
+        from r3rec.exporting import export
+        from r3rec.ray_batch import stream_on_ray
+
+        if ray and self._llm:
+            raise InputError("A Ray cluster answers with the local judge alone.")
+        answer = partial(stream_batch, newest=self.context)
+        if ray:
+            answer = partial(stream_on_ray, ray, self.index)
+        report = partial(progress, "export") if progress else lambda done: None
+        return export(self.index.settled(), request, answer, Path(out).expanduser(), report)
 
     @cached_property
     def graph(self) -> "CompiledStateGraph[Any, Any, Any, Any]":

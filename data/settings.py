@@ -1,11 +1,14 @@
 """How an index is built and ranks. An index keeps the settings that it was built with."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from r3rec.data.errors import invalid
+
+if TYPE_CHECKING:
+    import polars as pl
 
 Module = Literal["intent", "polarity", "item_semantics", "similar_users"]
 
@@ -39,6 +42,13 @@ class Settings(BaseModel):
 
     without: tuple[Module, ...] = ()
     """The paper's modules to switch off, as in its ablation."""
+
+    def for_items(self, items: "pl.DataFrame") -> "Settings":
+        """Unless an encoder was named, with the one that suits these items' language."""
+        from r3rec.data.language import default_encoder
+
+        is_named = "encoder" in self.model_fields_set
+        return self if is_named else self.changed({"encoder": default_encoder(items)})
 
     def changed(self, values: Mapping[str, Any]) -> "Settings":
         try:

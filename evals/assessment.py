@@ -61,7 +61,7 @@ def assess(
     full, paper = Context(snapshot), Context(snapshot.paper_only())
     by_view = trials_by_view(trials)
     items = dataset.items["item_id"].to_list()
-    baselines = fit_baselines(dataset, snapshot.catalogue.take(items)["text"])
+    baselines = fit_baselines(dataset, snapshot.catalogue.take(snapshot.catalogue.rows(items), "text"))
     ours, views, report = {}, {}, progress or (lambda step, done: None)
     report(STEP, 0)
     for view, asked in by_view.items():
@@ -121,7 +121,7 @@ def _examples(
         for label, (low, high) in EXAMPLE_PLACES.items()
         if len(rows := np.flatnonzero((low <= ranks.above) & (worst <= high)))
     }
-    titles = dict(dataset.items.select("item_id", "title").iter_rows())
+    titles = {id: title or id for id, title in dataset.items.select("item_id", "title").rows()}
     rankings = answer_trials(list(chosen.values()), context)
     return [
         {

@@ -7,6 +7,7 @@ import polars as pl
 from scipy import sparse
 
 from r3rec.data.dataset import Dataset
+from r3rec.evals.time_split import choices_in_order
 from r3rec.evals.trials import CATALOGUE_DEPTH, Trial, View
 from r3rec.signals.metrics import Ranks, target_place
 from r3rec.signals.numeric.arrays import Floats
@@ -74,8 +75,8 @@ def _baskets(dataset: Dataset) -> sparse.csr_array:
     """Counts of positive events, a row for each stretch of a user's log and a column an item."""
     columns = dataset.items.select("item_id").with_row_index("column")
     cells = (
-        dataset.in_time_order()
-        .filter(pl.col("polarity") > 0)
+        choices_in_order(dataset)
+        .filter(pl.col("sign") > 0)
         .with_columns(stretch=pl.int_range(pl.len()).over("user_id") // BASKET_SIZE)
         .with_columns(row=pl.struct("user_id", "stretch").rank("dense") - 1)
         .join(columns, on="item_id")

@@ -6,7 +6,7 @@ import resource
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypedDict
@@ -14,9 +14,9 @@ from typing import TypedDict
 from r3rec.data.dataset import Dataset
 from r3rec.data.errors import InputError
 from r3rec.data.settings import Settings
-from r3rec.graph.index.opening import Progress
+from r3rec.graph.index.opening import Progress, upgraded_index
 from r3rec.graph.index.writes import build_index
-from r3rec.stores.disk import manifest
+from r3rec.stores.disk.folder import MANIFEST
 from r3rec.stores.index import Index
 
 RECORD = "benchmark.json"
@@ -33,11 +33,16 @@ class BuildCost(TypedDict):
 def built_index(
     dataset: Dataset, settings: Settings, keep: Path | None = None, progress: Progress | None = None
 ) -> Iterator[tuple[Index, BuildCost]]:
-    """An index of `dataset`. One that an earlier call left in `keep` is used again."""
+    """An index of `dataset`. One that an earlier call left in `keep` is used again.
+
+    Its memory is always embedded, so that no user's vector is left on a server.
+    """
     if keep is None:
         with TemporaryDirectory() as folder:
-            yield _build(dataset, Path(folder, "index"), settings, progress)
-    elif (keep / manifest.NAME).exists():
+            index, cost = _build(dataset, Path(folder, "index"), settings, progress)
+            with closing(index):
+                yield index, cost
+    elif (keep / MANIFEST).exists():
         yield _reopen(dataset, keep, settings)
     else:
         index, cost = _build(dataset, keep, settings, progress)
@@ -57,14 +62,14 @@ def _build(
 
 def _reopen(dataset: Dataset, folder: Path, settings: Settings) -> tuple[Index, BuildCost]:
     """Any other index is refused: it may have seen the targets, and it is not ours to replace."""
-    index, record = Index.open(folder), {}
+    index, record = upgraded_index(folder), {}
     with suppress(OSError, ValueError):
         record = json.loads((folder / RECORD).read_bytes())
     if record.get("digest") != _digest(dataset, index):
         raise InputError(
             f"{folder} was not built from this benchmark, or has changed since. Name a new folder."
         )
-    kept = index.snapshot().settings
+    kept, settings = index.snapshot().settings, settings.for_items(dataset.items)
     if differing := [f"{name}={value}" for name, value in kept if value != getattr(settings, name)]:
         raise InputError(
             f"{folder} was built with {', '.join(differing)}. Set the same, or name a new folder."

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import polars as pl
 
-from r3rec.data.dataset import EVENT_SCHEMA, ITEM_SCHEMA, Dataset
+from r3rec.data.dataset import Dataset
 from r3rec.data.errors import InputError
 from r3rec.data.text import clean_categories, clean_text
 from r3rec.evals import po4isr_files as files
@@ -163,13 +163,13 @@ def _dataset(
     sessions: Iterable[list[str]], titles: Mapping[str, str], categories: Mapping[str, list[str]]
 ) -> Dataset:
     """Without times, like the slates. Items stand in hash order, which says nothing of the id."""
-    pairs = ((f"s{number}", item) for number, row in enumerate(sessions) for item in row)
-    events = [(user, item, None, 1, key) for key, (user, item) in enumerate(pairs)]
+    events = [(f"s{number}", item) for number, row in enumerate(sessions) for item in row]
     items = [
-        (item, clean_text(titles[item]) or NO_TITLE, categories[item], "")
+        (item, clean_text(titles[item]) or NO_TITLE, categories[item])
         for item in sorted(titles, key=lambda item: hashlib.sha256(item.encode()).digest())
     ]
-    return Dataset(
-        events=pl.DataFrame(events, schema=EVENT_SCHEMA, orient="row"),
-        items=pl.DataFrame(items, schema=ITEM_SCHEMA, orient="row"),
+    columns = {"item_id": pl.String, "title": pl.String, "categories": pl.List(pl.String)}
+    return Dataset.of(
+        pl.DataFrame(events, ["user_id", "item_id"], orient="row"),
+        pl.DataFrame(items, columns, orient="row"),  # type: ignore[arg-type]
     )

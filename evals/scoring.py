@@ -24,7 +24,7 @@ class Scored:
 def score_trials(trials: Sequence[Trial], context: Context, view: View = "slate") -> Scored:
     """Where the system in `context` ranks each trial's target."""
     places, scores, verdicts, is_target = [], [], [], []
-    for trial, ranked in zip(trials, answer_trials(trials, context, view), strict=True):
+    for trial, ranked in zip(trials, answer_trials(trials, context, view, "brief"), strict=True):
         hits = [item["item_id"] == trial.target for item in ranked]
         own = [item["score"] for item in ranked]
         places.append(target_place(own, hits.index(True)) if any(hits) else _missed(trial, view))
@@ -35,9 +35,9 @@ def score_trials(trials: Sequence[Trial], context: Context, view: View = "slate"
 
 
 def answer_trials(
-    trials: Sequence[Trial], context: Context, view: View = "slate"
+    trials: Sequence[Trial], context: Context, view: View = "slate", detail: str = "full"
 ) -> Iterator[list[Recommendation]]:
-    for result in stream_batch((trial.request(view) for trial in trials), context):
+    for result in stream_batch(({**trial.request(view), "detail": detail} for trial in trials), lambda: context):
         if "error" in result:
             raise InputError(f"A trial could not be answered: {cast(Failure, result)['error']}")
         yield result["recommendations"]

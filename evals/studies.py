@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any, TypedDict, get_args
 
 from r3rec.data.dataset import Dataset
-from r3rec.data.feedback import FeedbackRule
 from r3rec.data.settings import Module, Settings
 from r3rec.evals.pages import write_page
 from r3rec.evals.plots import bar_plot
@@ -19,8 +18,9 @@ from r3rec.graph.index.graph import Progress, run_steps
 from r3rec.graph.index.steps import Build, Step
 from r3rec.nodes.block import Context
 from r3rec.signals.metrics import Ranks
-from r3rec.stores.disk.generation import Truth
-from r3rec.stores.disk.tombstones import Tombstones
+from r3rec.stores.disk.truth import Truth
+from r3rec.stores.items.encoder import EncoderIdentity
+from r3rec.stores.snapshot import Snapshot
 
 Variants = dict[str, dict[str, Any]]
 """The settings that each variant changes, by its label."""
@@ -62,10 +62,13 @@ def run_study(
     settings: Settings,
     progress: Progress = lambda step, done: None,
 ) -> Findings:
-    """The network reads none of the settings that are studied, so it is trained once."""
-    shared: Build = {"truth": Truth(dataset, settings, FeedbackRule(), Tombstones())}
-    shared = _after(shared, (steps.keyphrases, steps.histories, steps.network), "network", progress)
-    shared["earlier"] = shared["items"]
+    """The transformer reads none of the settings that are studied, so it is trained once."""
+    settings = settings.for_items(dataset.items)
+    shared: Build = {"truth": Truth.of(dataset), "settings": settings}
+    shared["encoder"] = EncoderIdentity.of(settings.encoder)
+    first = steps.keyphrases, steps.histories, steps.transformer
+    shared = _after(shared, first, "transformer", progress)
+    shared["earlier"] = [shared["catalogue"].table]
     changed = {label: Settings(**settings.model_dump() | own) for label, own in variants.items()}
     distinct = {DEFAULT: settings} | {k: own for k, own in changed.items() if own != settings}
     ranks = {label: _ranks(shared, own, trials, label, progress) for label, own in distinct.items()}
@@ -114,11 +117,9 @@ def write_study(findings: Findings, folder: Path, name: str) -> Path:
 def _ranks(
     shared: Build, settings: Settings, trials: Sequence[Trial], label: str, progress: Progress
 ) -> dict[str, Ranks]:
-    truth = Truth(shared["truth"].dataset, settings, FeedbackRule(), Tombstones())
-    build: Build = {**shared, "truth": truth}
-    build = _after(build, (steps.keyphrases, steps.judge, steps.sketches), label, progress)
-    derived = build["derived"]
-    snapshot = derived.snapshot(settings, truth.rule)
+    sequence = steps.keyphrases, steps.judge, steps.counts_and_sketches
+    build = _after({**shared, "settings": settings}, sequence, label, progress)
+    snapshot = Snapshot.of(build["derived"], settings, build["encoder"], build["truth"].rule)
     contexts = Context(snapshot), Context(snapshot.paper_only())
     return {j: score_trials(trials, own).ranks for j, own in zip(JUDGES, contexts, strict=True)}
 

@@ -27,6 +27,8 @@ class Trial:
     user_id: str | None = None
     stored: int = 0
     """How many of the history's first events the index holds under `user_id`."""
+    signs: Sequence[int] = ()
+    """Of the history's events, unless all are positive."""
 
     @property
     def seen(self) -> list[str]:
@@ -34,11 +36,7 @@ class Trial:
 
     @property
     def liked(self) -> list[str]:
-        return [
-            item
-            for item, past in zip(self.seen, self.history, strict=True)
-            if isinstance(past, str) or past.get("event") == "like"
-        ]
+        return [item for n, item in enumerate(self.seen) if not self.signs or self.signs[n] > 0]
 
     def request(self, view: View) -> Request:
         request: Request = {"history": list(self.history[self.stored :][-limits.HISTORY_EVENTS :])}

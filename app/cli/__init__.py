@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from r3rec.cli import calibrate, demo, evaluate, indexing, inspect, prompts, recommend, study
+from r3rec.cli import calibrate, demo, evaluate, export, indexing, inspect, prompts, recommend, study
 from r3rec.data.errors import R3RecError
 
 MANY_VALUED = frozenset(
@@ -24,6 +24,7 @@ for command in (
     inspect.inspect,
     indexing.build,
     recommend.recommend,
+    export.export,
     indexing.add,
     indexing.remove,
     indexing.restore,

@@ -7,7 +7,7 @@ import typer
 from r3rec.cli import llm_options as o
 from r3rec.cli.eval_folder import eval_folder
 from r3rec.cli.llm_progress import announce_calls, slates_progress
-from r3rec.cli.options import IndexFolder
+from r3rec.cli.options import IndexFolder, open_index
 
 
 def calibrate(
@@ -26,7 +26,6 @@ def calibrate(
     from r3rec.evals.regression.runs import choose_slates
     from r3rec.evals.tables import print_table
     from r3rec.nodes.llm.judge import LLMJudge
-    from r3rec.stores.index import Index
 
     settings = o.llm_settings(
         llm,
@@ -36,7 +35,7 @@ def calibrate(
         concurrency=llm_concurrency,
         reasoning_effort=reasoning_effort,
     )
-    opened = Index.open(index)
+    opened = open_index(index).index
     with eval_folder(opened) as private:
         chosen = choose_slates(opened.frozen_slates(), slates)
         judge = LLMJudge(settings, cache=cache or private / o.REPLIES)

@@ -16,11 +16,12 @@ VERDICT_STYLES = {"Strong": "bold green", "Partial": "yellow", "No": "dim"}
 STEP_LABELS = {
     "keyphrases": "Extracting keyphrases",
     "histories": "Ordering the events",
-    "network": "Training the next-item network",
+    "transformer": "Training the next-item transformer",
     "judge": "Training the judge",
     "models": "Keeping the trained models",
-    "sketches": "Sketching the users",
-    "memory": "Writing the index",
+    "counts_and_sketches": "Counting, and sketching the users",
+    "write": "Writing the index",
+    "export": "Exporting",
 }
 
 errors = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)

@@ -20,7 +20,7 @@ def demo(
     recommender = open_sample(index)
     item = sample_items().row(0, named=True)
     held = recommender.index.snapshot()
-    if not (held.log.find("u1") and held.catalogue.find(item["item_id"])):
+    if not (held.log.find("u1") and held.catalogue.find(item["item_id"]) is not None):
         raise InputError(f"{index} holds another index than the sample's. Name a new folder.")
     print("The sample is synthetic: an invented catalogue, and generated shoppers.")
     print("\nFor the regular customer u1:")

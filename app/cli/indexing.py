@@ -13,6 +13,8 @@ from r3rec.cli.options import (
     IndexFolder,
     ItemFiles,
     SettingPairs,
+    open_index,
+    setting_values,
     settings_from,
 )
 
@@ -32,6 +34,7 @@ def build(
     day_first: read.DayFirstOption = None,
     rating_scale: read.RatingScaleOption = None,
     encoding: read.EncodingOption = None,
+    attribute: read.AttributeOption = None,
     llm: llm_.Model = None,
     llm_url: llm_.Url = None,
     llm_timeout: llm_.Timeout = None,
@@ -47,7 +50,7 @@ def build(
             items or None,
             index=index,
             settings=settings_from(settings),
-            reading=read.read_options(column, polarity, day_first, rating_scale, encoding),
+            reading=read.read_options(column, polarity, day_first, rating_scale, encoding, attribute),
             replace=replace,
             tags=llm_.llm_settings(
                 llm, url=llm_url, timeout=llm_timeout, concurrency=llm_concurrency
@@ -59,7 +62,7 @@ def build(
         f"Built {index}: " + ", ".join(counted(held[f"{n}s"], n) for n in ("event", "user", "item"))
     )
     if held["removed_items"]:
-        say(f"Still removed, until `r3rec restore`: {counted(held['removed_items'], 'item')}.")
+        say(f"Removed, until `r3rec restore`: {counted(held['removed_items'], 'item')}.")
 
 
 def add(
@@ -71,13 +74,13 @@ def add(
     day_first: read.DayFirstOption = None,
     rating_scale: read.RatingScaleOption = None,
     encoding: read.EncodingOption = None,
+    attribute: read.AttributeOption = None,
 ) -> None:
     """Add events, and new or changed items, without retraining."""
-    from r3rec import Recommender
     from r3rec.cli.console import counted, say
 
-    options = read.read_options(column, polarity, day_first, rating_scale, encoding)
-    added = Recommender.open(index).add(events or None, items or None, reading=options)
+    options = read.read_options(column, polarity, day_first, rating_scale, encoding, attribute)
+    added = open_index(index).add(events or None, items or None, reading=options)
     for note in added.notes:
         say(note)
     say(
@@ -90,19 +93,17 @@ def add(
 
 def remove(index: IndexFolder, item: ItemIds) -> None:
     """Take items out of every result and all evidence."""
-    from r3rec import Recommender
     from r3rec.cli.console import say
 
-    Recommender.open(index).remove(item)
+    open_index(index).remove(item)
     say(f"Removed {', '.join(item)}.")
 
 
 def restore(index: IndexFolder, item: ItemIds) -> None:
     """Bring removed items back."""
-    from r3rec import Recommender
     from r3rec.cli.console import say
 
-    Recommender.open(index).restore(item)
+    open_index(index).restore(item)
     say(f"Restored {', '.join(item)}.")
 
 
@@ -110,31 +111,37 @@ def forget(
     index: IndexFolder, user: Annotated[list[str], typer.Option("--user", metavar="ID...")]
 ) -> None:
     """Erase users from every file of the index."""
-    from r3rec import Recommender
     from r3rec.cli.console import counted, progress_bars, say
 
+    recommender = open_index(index)
     with progress_bars() as progress:
-        events = counted(Recommender.open(index).forget(user, progress=progress), "event")
+        events = counted(recommender.forget(user, progress=progress), "event")
     say(f"Erased {events}. `r3rec refit` also clears them from the trained weights.")
 
 
-def refit(index: IndexFolder) -> None:
-    """Train the models again on all stored events. This also mends damaged derived files."""
+def refit(
+    index: IndexFolder,
+    settings: SettingPairs = None,
+    polarity: read.PolarityOption = None,
+    rating_scale: read.RatingScaleOption = None,
+) -> None:
+    """Train again on all stored events. This also mends damaged derived files."""
     from r3rec import Recommender
     from r3rec.cli.console import progress_bars, say
-    from r3rec.stores.index import Index
+    from r3rec.graph.index.opening import upgraded_index
 
+    values, reading = setting_values(settings), read.read_options(None, polarity, None, rating_scale)
     with progress_bars() as progress:
-        Recommender(Index(index)).refit(progress=progress)
+        recommender = Recommender(upgraded_index(index, progress=progress))
+        recommender.refit(settings=values, reading=reading, progress=progress)
     say(f"Refitted {index}.")
 
 
 def info(index: IndexFolder, as_json: AsJson = False) -> None:
     """Say what an index holds, and how stale its models are."""
-    from r3rec import Recommender
     from r3rec.cli.console import plain
 
-    held = Recommender.open(index).info()
+    held = open_index(index).info()
     if as_json:
         print(json.dumps(held))
         return

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from r3rec.data.settings import Settings
+    from r3rec import LLMSettings, Recommender, Settings
 
 IndexFolder = Annotated[
     Path, typer.Option("--index", metavar="DIR", envvar="R3REC_INDEX", help="The index's folder.")
@@ -29,6 +29,15 @@ Out = Annotated[Path, typer.Option(metavar="DIR", help="Where the JSON and the H
 Benchmark = StrEnum("Benchmark", {"ml_1m": "ml-1m", "games": "games", "bundle": "bundle"})
 
 
+def open_index(folder: Path, llm: "LLMSettings | None" = None) -> "Recommender":
+    """With progress bars, if it must be upgraded first."""
+    from r3rec import Recommender
+    from r3rec.cli.console import progress_bars
+
+    with progress_bars() as progress:
+        return Recommender.open(folder, llm=llm, progress=progress)
+
+
 def check_writable(folder: Path) -> None:
     """Before the build, which may take minutes."""
     from r3rec.data.errors import InputError
@@ -41,9 +50,13 @@ def check_writable(folder: Path) -> None:
 
 
 def settings_from(pairs: list[str] | None) -> "Settings":
-    from pydantic import ValidationError
+    from r3rec.data.settings import Settings
 
-    from r3rec.data.errors import InputError, invalid
+    return Settings().changed(setting_values(pairs))
+
+
+def setting_values(pairs: list[str] | None) -> dict[str, object]:
+    from r3rec.data.errors import InputError
     from r3rec.data.settings import Settings
 
     values: dict[str, object] = {}
@@ -52,8 +65,5 @@ def settings_from(pairs: list[str] | None) -> "Settings":
         if not equals or name not in Settings.model_fields:
             names = ", ".join(Settings.model_fields)
             raise InputError(f"--set {pair!r}: write NAME=VALUE, with a name among {names}.")
-        values[name] = value.split(",") if name == "without" else value
-    try:
-        return Settings.model_validate(values)
-    except ValidationError as error:
-        raise invalid("setting", error) from None
+        values[name] = list(filter(None, value.split(","))) if name == "without" else value
+    return values

@@ -11,7 +11,7 @@ import typer
 from r3rec.cli import llm_options as o
 from r3rec.cli.eval_folder import eval_folder
 from r3rec.cli.llm_progress import announce_calls, slates_progress
-from r3rec.cli.options import AsJson, Benchmark, check_writable
+from r3rec.cli.options import AsJson, Benchmark, check_writable, open_index
 
 if TYPE_CHECKING:
     from r3rec.data.case import Case, FrozenSlate
@@ -182,7 +182,6 @@ def _workplace(
     from r3rec.cli.console import progress_bars
     from r3rec.data.errors import InputError
     from r3rec.evals.regression.benchmark_slates import benchmark_slates
-    from r3rec.stores.index import Index
 
     if benchmark and data:
 
@@ -192,7 +191,7 @@ def _workplace(
 
         yield build_slates, o.PUBLIC_CACHE, Path("reports")
     elif index and not (benchmark or data):
-        opened = Index.open(index)
+        opened = open_index(index).index
         with eval_folder(opened) as private:
             yield opened.frozen_slates, private / o.REPLIES, private
     else:
@@ -206,7 +205,6 @@ def _behaviour_cases() -> "list[Case]":
 
 
 def _case(index: Path | None, request: "Request") -> "Case":
-    from r3rec import Recommender
     from r3rec.cli.console import say
     from r3rec.data.errors import InputError
     from r3rec.graph.batch import cases
@@ -215,7 +213,7 @@ def _case(index: Path | None, request: "Request") -> "Case":
         return _behaviour_cases()[1]
     if index is None:
         raise InputError("A request needs an index: add --index DIR.")
-    recommender = Recommender.open(index)
+    recommender = open_index(index)
     for warning in recommender.recommend(**request)["warnings"]:
         say(f"warning: {warning}")
     return cases([request], recommender.context())[0]

@@ -65,7 +65,9 @@ def build_index(
             live = [item for item in truth.items if item["removal"] <= 0 and item["title"]]
             for item, tags in zip(live, tagger(live), strict=True):
                 item["tags"] = tags
-        start, family = _start(truth, settings), None
+        if (suited := settings.for_items(dataset.items)).encoder != settings.encoder:
+            log.info("The catalogue is not in English, so the encoder is %s.", suited.encoder)
+        start, family = _start(truth, suited), None
         with suppress(StoreError), index.reading() as database:
             family = generations.family_of(database.manifest())
             start["earlier"] = _reusable(index, database, start["encoder"])

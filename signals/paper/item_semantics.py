@@ -7,7 +7,7 @@ import numpy as np
 
 from r3rec.data.request import Item
 from r3rec.data.settings import Settings
-from r3rec.signals.items.terms import WORD, TermCounts, hashed
+from r3rec.signals.items.terms import TermCounts, hashed, words_in
 from r3rec.signals.numeric.arrays import Floats
 from r3rec.signals.paper.keyphrases import facility_location, pmi_chunks, relevance, short_name
 
@@ -30,10 +30,10 @@ def phrase_pool(
         return {item["title"][:TEXT_READ].lower(): 1.0} if item["title"] else {}
     text = f"{item['title']} | {item['description']}"[:TEXT_READ]
     # The title says more than the description, so it counts twice.
-    frequency = Counter(WORD.findall(f"{item['title'][:TEXT_READ]} {text}".lower()))
+    frequency = Counter(words_in(f"{item['title'][:TEXT_READ]} {text}".lower()))
     chunks = list(dict.fromkeys([*short_name(item["title"]), *pmi_chunks(text, words)]))
     named = [name.lower() for name in [*item["categories"][-POOL_CATEGORIES:], *tags]]
-    parts = {phrase: WORD.findall(phrase) or [phrase] for phrase in [*chunks, *named]}
+    parts = {phrase: words_in(phrase) or [phrase] for phrase in [*chunks, *named]}
     distinct = list({part for own in parts.values() for part in own})
     idf = dict(zip(distinct, words.idf(hashed(distinct)).tolist(), strict=True))
 

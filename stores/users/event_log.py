@@ -1,7 +1,8 @@
 """Each user's events: those of a generation, and those added since."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain, count
 from typing import Self
 
 import numpy as np
@@ -62,6 +63,10 @@ class EventLog:
     @property
     def user_count(self) -> int:
         return len(self.fitted.user_ids) + len(self.new_first_places)
+
+    def user_ids(self) -> Iterator[str]:
+        rows = chain(zip(self.fitted.user_ids, count()), self.new_rows.items())
+        return (user_id for user_id, row in rows if row not in self.forgotten)
 
     def row(self, user_id: str) -> int | None:
         row = self.new_rows.get(person := person_id(user_id))

@@ -1,0 +1,97 @@
+"""Every user's shelf in one file, which appears whole or not at all."""
+
+import csv
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from pydantic_core import to_json
+
+from r3rec.data.errors import InputError
+from r3rec.data.request import Request, validate_request
+from r3rec.data.result import Failure, Result
+from r3rec.stores.snapshot import Snapshot
+
+Shelves = Iterable[tuple[str, Result]]
+Answer = Callable[[Iterable[Request]], Iterator[Result | Failure]]
+
+FIELDS = ("item_id", "title", "score", "verdict", "rationale")
+ATTRIBUTES = ("price", "brand", "url", "image")
+COLUMNS = ("user_id", "rank", *FIELDS, *ATTRIBUTES)
+ROWS_IN_PART = 100_000
+_FORMULA = re.compile(r"[=@\t\r]|[-+](?![\d.]+$)")
+
+
+def export(
+    snapshot: Snapshot, request: Request, answer: Answer, out: Path, report: Callable[[float], None]
+) -> int:
+    """Counts the users. One who is forgotten meanwhile is left out."""
+    if not (write := _WRITERS.get(out.suffix.lower())):
+        raise InputError(f"The name {out.name!r} must end in one of {', '.join(_WRITERS)}.")
+    if "user_id" in (request := {"detail": "brief", **validate_request(request)}):
+        raise InputError("An export is for every user, so it takes no user_id.")
+    log, count = snapshot.log, 0
+
+    def shelves() -> Iterator[tuple[str, Result]]:
+        nonlocal count
+        answers = answer({**request, "user_id": user_id} for user_id in log.user_ids())
+        for done, (user_id, result) in enumerate(zip(log.user_ids(), answers, strict=True)):
+            if "error" in result:
+                raise InputError(str(result.get("error")))
+            if done % 256 == 0:
+                report(done / log.user_count)
+            if not any(own.startswith("The index has no user") for own in result["warnings"]):
+                count += 1
+                yield user_id, result
+
+    try:
+        with TemporaryDirectory(prefix=f".{out.name}.", dir=out.parent) as scratch:
+            write(shelves(), draft := Path(scratch, "draft"))
+            with draft.open("rb") as written:
+                os.fsync(written.fileno())
+            draft.replace(out)
+    except OSError as error:
+        raise InputError(f"Cannot write {out}: {error.strerror or error}.") from error
+    report(1)
+    return count
+
+
+def _rows(shelves: Shelves) -> Iterator[list[Any]]:
+    for user_id, result in shelves:
+        for rank, item in enumerate(result["recommendations"], 1):
+            fields: Any = item
+            yield [user_id, rank, *map(fields.get, FIELDS), *map(item["attributes"].get, ATTRIBUTES)]
+
+
+def _write_csv(shelves: Shelves, path: Path) -> None:
+    """A spreadsheet would run a cell that begins like a formula. An apostrophe keeps it text."""
+    with path.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(COLUMNS)
+        writer.writerows(
+            [f"'{cell}" if type(cell) is str and _FORMULA.match(cell) else cell for cell in row]
+            for row in _rows(shelves)
+        )
+
+
+def _write_json_lines(shelves: Shelves, path: Path) -> None:
+    with path.open("wb") as file:
+        file.writelines(to_json({"user_id": user, **result}) + b"\n" for user, result in shelves)
+
+
+def _write_parquet(shelves: Shelves, path: Path) -> None:
+    import polars as pl
+
+    numbers = {"rank": pl.Int32, "score": pl.Float64, "price": pl.Float64}
+    schema, rows, parts = {name: numbers.get(name, pl.String) for name in COLUMNS}, _rows(shelves), []
+    while (chunk := list(islice(rows, ROWS_IN_PART))) or not parts:
+        parts.append(path.with_name(f"{len(parts)}.parquet"))
+        pl.DataFrame(chunk, schema, orient="row").write_parquet(parts[-1])  # type: ignore[arg-type]
+    pl.scan_parquet(parts, glob=False).sink_parquet(path)
+
+
+_WRITERS = {".csv": _write_csv, ".jsonl": _write_json_lines, ".parquet": _write_parquet}
