@@ -105,6 +105,8 @@ def id_spellings(id: str) -> tuple[str, ...]:
 
 def _listed(text: str) -> list[str]:
     """The entries of a list that was saved as text: ['a', 'b'] or [[a,b],[c]]."""
+    if text.startswith("[{"):  # objects, each with a name
+        return _listed(" ".join(re.findall(r"""['"]name['"]: ?('[^']*'|"[^"]*")""", text)))
     if re.match(r"""\[*['"].*['"]\]*$""", text):
         return [re.sub(r"\\(['\"/])", r"\1", one or two) for one, two in _QUOTED.findall(text)]
     if text.startswith("[") and text.endswith("]"):

@@ -1,5 +1,7 @@
 """The command that shows how files would be read."""
 
+import io
+import sys
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -34,6 +36,8 @@ def inspect(
     from r3rec.data.reading import read_dataset
     from r3rec.data.reading.checks import doubts
 
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe's code page may lack a title's letters
+        sys.stdout.reconfigure(errors="backslashreplace")
     options = read.read_options(column, polarity, day_first, rating_scale, encoding, attribute)
     reading = read_dataset(events or None, items or None, options)
     dataset = reading.dataset

@@ -85,5 +85,5 @@ def read_options(
         )
     except ValidationError as error:
         first = error.errors()[0]
-        option = str(first["loc"][0]).replace("_", "-")
+        option = str(first["loc"][0]).replace("_", "-").removesuffix("s")
         raise InputError(f"--{option}: {first['msg'].removeprefix('Value error, ')}") from None

@@ -8,7 +8,7 @@ import polars as pl
 
 from r3rec.data.dataset import ATTRIBUTE_TYPES
 from r3rec.data.errors import InputError
-from r3rec.data.reading.cells import clean, flag, mapped, numbers
+from r3rec.data.reading.cells import amounts, clean, flag, mapped, numbers
 from r3rec.data.reading.layout import ATTRIBUTE, Layout
 from r3rec.data.reading.table import Origins, is_missing
 from r3rec.data.text import MISSING
@@ -100,17 +100,9 @@ def _has_words(layout: Layout) -> bool:
 
 
 def _amounts(layout: Layout, role: str, rows: pl.DataFrame, origins: Origins) -> pl.Series:
-    table, column = layout.table, layout[role][0]
-    cells = table.text(column)
-    rows, values = rows.with_columns(cells.alias(role)), numbers(cells)
-    is_open = cells.str.contains(r"^\D*[1-9]\d{0,2}\.\d{3}\D*$")
-    if table.is_file and table.unit == "row" and is_open.any():
-        others = cells.filter(~is_open & values.is_not_null())
-        if len(others) and not others.str.contains(r"[.,]\d").any():
-            reason = (
-                "may have a decimal point or a thousands mark; save the column without the latter"
-            )
-            origins.refuse(rows, is_open, role, reason)
+    column = layout[role][0]
+    rows = rows.with_columns(layout.table.text(column).alias(role))
+    values = amounts(rows, role, origins)
     unread = rows.filter(values.is_null()).filter(~is_missing(role))
     is_word = mapped(unread[role], lambda c: flag(c) is not None or c == "parent", pl.Boolean)
     origins.count(unread, ~is_word, f"Cells of {column} that are no number, left empty")

@@ -2,16 +2,20 @@
 
 import re
 from collections.abc import Callable, Sequence
+from math import inf, nan
 from typing import Any
 
 import polars as pl
 
+from r3rec.data.reading.table import Origins
 from r3rec.data.text import clean_text
 
 NO_VALUE = ("NULL", "\\N", "#N/A", "NaN", "nan", "(not set)")  # "None" and "Null" can be titles
 _NOT_WORDS = re.compile(r"(?i)(https?://|www\.)\S*|\S+@\S+|[!-~]*\d[!-~]*|\b(true|false|yes|no)\b")
 # A number with a currency or a unit beside it, or the lower end of a range.
-_AMOUNT = r"^\D{0,6}?([.,]?\d(?:[\d.,'’\s]*\d)?)(?:\D{0,8}|\s*\D{0,4}[-–]\D{0,5}[\d.,]+\D{0,4})$"
+_AMOUNT = (
+    r"^[^\d#]{0,6}?([.,]?\d(?:[\d.,'’\s]*\d)?)(?:\D{0,30}|\s*\D{0,4}[-–]\D{0,5}[\d.,]+\D{0,4})$"
+)
 _NEGATIVE = r"^[^\d(]{0,4}[-−–(]|^[\d.,\s]*\d-$"
 _DECIMAL_COMMA = r",(\d\d?|\d{4,})$|(^0?|\d{4}|\.\d{3}),\d+$|\.\d{3}\."
 _DECIMAL_POINT = r"\.(\d\d?|\d{4,})$|(^0?|\d{4}|,\d{3})\.\d+$|,\d{3},"
@@ -47,17 +51,33 @@ def flag(cell: str, no: Sequence[str] = ()) -> bool | None:
     return False if word in no else _FLAGS.get(word)
 
 
+def amounts(rows: pl.DataFrame, role: str, origins: Origins) -> pl.Series:
+    """A role's numbers. Among whole numbers alone, a typed 1.200 could be either of two."""
+    cells, values = rows[role], numbers(rows[role])
+    if not cells.count() or not all(t.is_file and t.unit == "row" for t in origins.tables):
+        return values
+    distinct = cells.filter(values.is_not_null()).unique()
+    is_open = distinct.str.contains(r"^\D*[1-9]\d{0,2}\.\d{3}\D*$")
+    others = distinct.filter(~is_open)
+    if is_open.any() and len(others) and not others.str.contains(r"[.,]\d").any():
+        reason = "may have a decimal point or a thousands mark; write it like 1200 or 1.2000"
+        origins.refuse(rows, cells.is_in(distinct.filter(is_open).implode()), role, reason)
+    return values
+
+
 def numbers(cells: pl.Series) -> pl.Series:
     """Null where a cell is no number. The other cells tell what the mark in 1,234 or 1.234 is."""
     bare = cells.cast(pl.Float64, strict=False)
     if bare.count() == cells.count() and bare.is_finite().all():
         return bare
     distinct = cells.drop_nulls().unique()
-    digits = distinct.str.extract(_AMOUNT).str.replace_all(r"['’\s]", "")
+    texts = distinct.str.normalize("NFKC")
+    digits = texts.str.extract(_AMOUNT).str.replace_all(r"['’\s]", "")
     comma, point = digits.str.contains(_DECIMAL_COMMA), digits.str.contains(_DECIMAL_POINT)
     by_comma = digits.str.replace_all(".", "", literal=True).str.replace(",", ".")
     is_by_comma = comma | (comma.any() and not point.any())
     size = by_comma.zip_with(is_by_comma, digits.str.replace_all(",", ""))
     size = size.cast(pl.Float64, strict=False)
-    values = (-size).zip_with(distinct.str.contains(_NEGATIVE), size)
+    values = (-size).zip_with(texts.str.contains(_NEGATIVE), size)
+    values = values.fill_null(texts.cast(pl.Float64, strict=False).replace([-inf, inf, nan], None))
     return cells.replace_strict(distinct, values, default=None, return_dtype=pl.Float64)

@@ -28,31 +28,24 @@ _TESTS = {
 
 def warn_of_unused(layout: Layout, notes: Notes, has_catalogue: bool) -> None:
     table, is_log = layout.table, layout.kind == "events"
-    roles = ["rating", "timestamp"] * is_log + ["categories", "title"] * (
-        not (is_log and has_catalogue)
-    )
+    roles = ["rating", "timestamp"] if is_log else []
+    if not (is_log and (has_catalogue or holds_reviews(table))):
+        roles += ["title"] if layout["spare_categories"] else ["title", "categories"]
+    unused = [name for name in layout.unused if name in layout.undecided]
     for role in roles:
-        if (
-            layout[role]
-            or layout.decided(role) is not None
-            or (role == "categories" and layout["spare_categories"])
-        ):
-            continue
-        if role == "title" and is_log and holds_reviews(table):
+        if not unused or layout[role] or layout.decided(role) is not None:
             continue
         what, pattern = _LOOKS[role]
-        unused = [name for name in layout.unused if name in layout.undecided]
         found = [name for name in unused if re.search(pattern, plain(name))]
         if role == "title":  # beside events, most names are people's
-            found = (
-                matching(found, USUAL["title"] + USUAL["description"]) if is_log else found + unused
-            )
+            usual = matching(found, USUAL["title"] + USUAL["description"])
+            found = usual if is_log else found + unused
         found = [name for name in found if table.mostly(name, _TESTS.get(role, has_words))]
         if role == "timestamp":
             found += [name for name in unused if table.mostly(name, looks_like_date)]
         for name in found[:1]:
-            flag = f"--column {f'{role}={name}'!r}"
-            notes.warn(f"the column {name} is unused; if it is {what}, give {flag}")
+            choice = f"{role}={name}"
+            notes.warn(f"the column {name} is unused; if it is {what}, give --column {choice!r}")
 
 
 def doubts(dataset: Dataset) -> list[str]:

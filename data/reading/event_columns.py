@@ -86,7 +86,10 @@ def _numbers_lines(layout: Layout, column: str, rivals: list[str]) -> bool:
     place = pl.col("line").cum_count().over("order").cast(pl.String)
     if rows.select((pl.col("line") == place).all()).item():
         return rows.n_unique(["line", "product"]) > rows["line"].n_unique()
-    return rows["line"].n_unique() == rows.height >= max(20, 1.5 * rows["product"].n_unique())
+    # Two items can share a name or a parent, so that takes many rows to tell. They share no SKU.
+    products = rows["product"].n_unique()
+    least = products + 1 if "sku" in plain(others[0]) else max(20, 1.5 * products)
+    return rows["line"].n_unique() == rows.height >= least
 
 
 def _holds_event_types(layout: Layout, column: str) -> bool:

@@ -4,11 +4,12 @@ import polars as pl
 
 from r3rec.data.errors import InputError
 from r3rec.data.feedback import FeedbackRule, Kind, event_name, read_rating, unknown_type
-from r3rec.data.reading.cells import mapped, numbers
+from r3rec.data.reading.cells import amounts, mapped
 from r3rec.data.reading.options import ReadOptions
 from r3rec.data.reading.table import Origins, is_missing
 
-_FAILED = r"(?i)^(wc-)?((payment.)?failed|voided|expired|declined|fraud|trash|(checkout-)?draft)$"
+_FAILED = r"""(?ix)^(wc-)?((payment.)?failed|voided|expired|declined|fraud|trash|(checkout-)?draft
+    |pending.payment)$|^wc-pending$"""
 
 
 def read_feedback(
@@ -21,9 +22,9 @@ def read_feedback(
     for name in rows["event"].drop_nulls().unique(maintain_order=True):
         if rule.meaning(name) is None:
             origins.refuse(rows, pl.col("event") == name, "event", unknown_type(name))
-    cells, quantity = rows["quantity"], numbers(rows["quantity"])
+    cells, quantity = rows["quantity"], amounts(rows, "quantity", origins)
     if cells.count() > quantity.count():
-        no_number = pl.lit(quantity.is_null()) & ~is_missing("quantity")
+        no_number = ~pl.col("quantity").str.contains(r"\d") & ~is_missing("quantity")
         origins.refuse(rows, no_number, "quantity", "is not a number")
     rows = rows.with_columns(quantity)
 

@@ -1,18 +1,22 @@
 """Which columns of a catalogue describe its items. A column that is not known to is left out."""
 
 import re
+from itertools import chain
 
 import polars as pl
 
 from r3rec.data.reading.cells import flag, has_words
 from r3rec.data.reading.event_columns import ACTORS
 from r3rec.data.reading.layout import Layout
-from r3rec.data.reading.names import CATALOGUE_IDS, NOUNS, matching, plain
+from r3rec.data.reading.names import CATALOGUE_IDS, NOUNS, USUAL, matching, plain
+from r3rec.data.reading.platforms import platform_of
+from r3rec.data.reading.table import Table
 
 _SINGLE_ROLES = (
     "title", "author", "brand", "price", "sale_price", "sale_end", "stock", "tracked", "tracker",
     "backorders", "visible", "url", "variants", "child_row",
 )  # fmt: skip
+_OF_CATALOGUES_TOO = {"order", "uid", "accountid", "profileid", "clientid"}
 _OF_ORDERS = re.compile(
     r"(customer|buyer|billing|shipping|recipient|shipto)(name|address|email|phone|note)"
     r"|^(first|last)name|name(billing|shipping)|^order(date|status|total)"
@@ -28,9 +32,27 @@ def is_log(as_events: Layout) -> bool:
     if not items:
         return False
     actors = {plain(name) for role in ACTORS for name in as_events[role]}
-    if not table.text(items[0]).drop_nulls().is_duplicated().any():
-        actors.discard("order")  # the order in which to show them
-    return bool(actors) or any(_OF_ORDERS.search(plain(name)) for name in table.columns)
+    ids = table.text(items[0])
+    if not ids.drop_nulls().is_duplicated().any():
+        actors -= _OF_CATALOGUES_TOO
+        if "title" in as_events.options.columns and not (as_events["order_id"] and actors):
+            return False  # as in a marketplace's listings, each with its seller
+    if actors or any(_OF_ORDERS.search(plain(name)) for name in table.columns):
+        return True
+    return platform_of(table, "items") is None and _has_peoples_text(table, ids)
+
+
+def _has_peoples_text(table: Table, ids: pl.Series) -> bool:
+    """Orders under unknown column names still show: an item's rows differ in their text."""
+    known = matching(table.columns, chain(*USUAL.values()))
+    if len(known) == len(table.columns) or not ids.is_duplicated().any():
+        return False
+    for name in matching(known, USUAL["title"] + USUAL["description"]):
+        pairs = pl.DataFrame({"id": ids, "text": table.text(name)}).drop_nulls().unique()
+        is_varied, is_shared = pairs["id"].is_duplicated(), pairs["text"].is_duplicated()
+        if 2 * is_varied.sum() > len(pairs) and (is_varied.sum() > 4 or is_shared.any()):
+            return True
+    return False
 
 
 def id_candidates(layout: Layout) -> list[str]:
@@ -95,8 +117,7 @@ def _by_position(layout: Layout) -> None:
     free = [name for name in layout.undecided if name not in id_candidates(layout)]
     worded = [name for name in free if table.mostly(name, has_words, share=0.5)]
     if layout.decided("title") is None:
-        is_title = len(free) < 3 and any(map(has_words, table.sample(free[0]))) if free else False
-        layout["title"] = free[:1] if is_title else worded[:1]
+        layout["title"] = free[:1] if len(free) < 3 else worded[:1]
     if layout.decided("categories") is None:
         for name in [name for name in worded if name not in layout["title"]][:1]:
             cells = table.sample(name)

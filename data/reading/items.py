@@ -92,18 +92,12 @@ def _line_names(layout: Layout) -> pl.Series:
 def _ids(layout: Layout, names: pl.Series, wanted: pl.Series) -> pl.Series:
     """Of several id columns, the one that the events or the index use. It may be the title."""
     table, found = layout.table, id_candidates(layout)
-    if (
-        layout["title"]
-        and layout.decided("item_id") is None
-        and names.is_in(wanted.implode()).any()
-    ):
+    is_wanted = (names.is_in(wanted.implode()) & names.str.contains(r"\D")).fill_null(False)
+    if is_wanted.any() and layout.decided("item_id") is None:
         found = found + layout["title"]
     if not found:
         raise table.lacks("the item", "item_id")
-    if layout["title"] and not layout.platform.names_are_ids:
-        stand_ins = names.set(~names.is_in(wanted.implode()).fill_null(False), None)
-    else:
-        stand_ins = names
+    stand_ins = names if layout.platform.names_are_ids else names.set(~is_wanted, None)
     ids = {
         n: names if [n] == layout["title"] else table.text(n).fill_null(stand_ins) for n in found
     }

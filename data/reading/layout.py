@@ -88,7 +88,7 @@ class Layout:
     def store(self, memory: dict[str, Any]) -> None:
         """Put it before the others in the memory, in the place of any with its header."""
         header = sorted(self._digests.values())
-        actor = self["user_id"] or self["order_id"] or self["session_id"]
+        actor = self["user_id"] or self["visitor"] or self["order_id"] or self["session_id"]
         own = {
             "header": header,
             "has_header": self.table.has_header,

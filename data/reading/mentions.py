@@ -13,6 +13,7 @@ from r3rec.data.reading.names import NOUNS, matching, plain
 from r3rec.data.reading.table import Table, is_missing
 
 MENTION_ROLES = ("title", "description", "categories", "author", "brand", "price")
+_NAMED_ROLES = ("url", "image", "product")  # in an event, these need not be the item's
 _REVIEW_PARTS = re.compile(
     r"review.*|text|summary|comments?|body|content|helpful.*|verified.*|headline"
 )
@@ -38,7 +39,9 @@ def find_mention_columns(layout: Layout, elsewhere: Sequence[str]) -> None:
         found = [name for name in found if name not in doubtful or test(name)]
         found = [name for name in found if is_named or name not in layout["title"]]
         layout[role] = found if role == "categories" else found[:1]
-    if not layout["title"]:
+    for role in _NAMED_ROLES:
+        layout[role] = [name for name in layout.decided(role) or () if name not in doubtful][:1]
+    if not layout["title"] and layout.decided("title") != []:
         nouns = [n for n in matching(layout.undecided, NOUNS) if n in unused]
         nouns = [name for name in nouns if layout.table.mostly(name, has_words)]
         layout["title"] = layout["name"] or layout["description"] or nouns[:1]
@@ -61,7 +64,7 @@ def mentioned(rows: pl.DataFrame, described: pl.Series, logs: list[Layout]) -> p
         paid = rows.select("item_id", numbers(rows["price"])).filter(pl.col("price") > 0)
         items = _with(items, paid.group_by("item_id").agg(pl.col("price").quantile(0.5, "lower")))
     for role in rows.columns:
-        if role.startswith(ATTRIBUTE) or role == "brand":
+        if role.startswith(ATTRIBUTE) or role in ("brand", *_NAMED_ROLES):
             items = _with(items, _usual_value(rows, role).drop("by"))
     texts = [role for role in MENTION_ROLES[:4] if role in rows]
     if not texts:

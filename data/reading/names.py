@@ -15,10 +15,10 @@ _USUAL = {
         accountid profileid uid custid customerno customernumber membernumber customeruserid
         userno customeruniqueid userpseudoid user customer username visitor shopper buyer member
         client customeremail useremail email emailbilling billingemail buyeremail householdid
-        reviewer kundennummer""",
+        reviewer kundennummer kunde cliente""",
     "order_id": """invoiceno invoice invoiceid invoicenumber orderid ordernumber orderno order
         transactionid transactionno transaction basketid basket cartid receiptid billno
-        amazonorderid bestellnummer""",
+        amazonorderid bestellnummer auftragsnummer pedido commande""",
     "session_id": "sessionid session usersession visitid anonymousid",
     "item_id": f"""itemid parentasin asin productid stockcode sku lineitemsku variantsku
         itemsku productsku skuid {_ITEM_IDS} isbn isbn13 iid pid contentid itemnumber

@@ -50,8 +50,8 @@ class ReadOptions(BaseModel):
     @field_validator("attributes")
     @classmethod
     def _no_role(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        if "item_id" in names or "" in names:
-            raise ValueError("name a column other than the id")
+        if {"", "item_id", "title", "categories", "description"}.intersection(names):
+            raise ValueError("name a column other than the id, title, categories and description")
         return names
 
     def columns_for(self, role: str) -> tuple[str, ...]:

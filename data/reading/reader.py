@@ -83,7 +83,7 @@ def read_dataset(
 
     for layout in logs + orders + catalogues:
         notes.layout(layout.kind, layout.table, layout.platform.name, layout.columns)
-        warn_of_unused(layout, notes, bool(catalogues) or held is not None)
+        warn_of_unused(layout, notes, bool(catalogues))
         if layout.table.is_file or not held or options != ReadOptions():
             layout.store(memory)
     dataset = Dataset(_event_frame(rows, rule, options), item_frame, rule, attributes)

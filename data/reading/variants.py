@@ -20,7 +20,9 @@ _OPTION = r"""(?:[2-6]?x{0,3}[sl]|m|(?:extra\ |x-)?(?:small|large)|medium|one\ s
     |(?:light\ |dark\ )?(?:black|white|gr[ae]y|red|green|blue|navy|yellow|orange|pink|purple|brown
     |beige|cream|olive|gold|silver))"""
 # As in "Linen Dress - M" and "Tee - Moss / XL".
-_WITH_OPTIONS = rf"(?ix)^(.+)\ -\ (?:[^-]*(?:\ /|,)\ )?(?:{_OPTION}|[2-5]\d)(?:(?:\ /|,)\ [^-]*)?$"
+_WITH_OPTIONS = (
+    rf"(?ix)^(.+)\ [-–]\ (?:[^-]*(?:\ /|,)\ )?(?:{_OPTION}|[2-5]\d)(?:(?:\ /|,)\ [^-]*)?$"
+)
 _OPTION_SUFFIX = rf"(?ix)(?:[-_\ ]{_OPTION})+$"
 _NUMBERED = r"(?i)\d|\b(vol|volume|part|book|no|[ivx]+)\b[^(]*$"
 
@@ -36,7 +38,7 @@ def families(layout: Layout) -> pl.DataFrame:
     )
     if not (layout["parent"] or layout["variants"]):
         return rows.select("product", is_parent=False)
-    columns = dict.fromkeys(id_candidates(layout) + matching(table.columns, CATALOGUE_IDS))
+    columns = dict.fromkeys(matching(table.columns, CATALOGUE_IDS) + id_candidates(layout))
     keys, parents = [table.text(name) for name in columns], rows["parent"]
     for name in layout["variants"][: len(keys)]:  # as in sku=TEE-S,size=S|sku=TEE-M,size=M
         listed = pl.DataFrame(
@@ -45,7 +47,8 @@ def families(layout: Layout) -> pl.DataFrame:
         pairs = listed.explode("sku").drop_nulls().unique("sku", keep="first")
         parents = ("sku=" + keys[0]).replace_strict(pairs["sku"], pairs["parent"], default=parents)
     # A parent without a SKU is referred to as id:12.
-    spellings = (spelled for key in keys for spelled in (key, "id:" + key))
+    usual = sorted(keys, key=lambda key: -key.is_in(parents.implode()).sum())[:1]
+    spellings = usual + ["id:" + key for key in keys]
     own = pl.coalesce(*(pl.when(s.is_in(parents.implode())).then(s) for s in spellings), nothing)
     is_parent = own.is_not_null() & pl.lit(parents).is_null()
     return rows.select(product=pl.coalesce(parents, own, "product"), is_parent=is_parent)

@@ -21,7 +21,7 @@ def prices(read, *cells):
         (["1.299,00 €", "12,5", "1.200"], [1299, 12.5, 1200]),
         (["1 299,50 kr", "CHF 1'299.50", "Rs. 1,200"], [1299.5, 1299.5, 1200]),
         (["1.250", "0.750"], [1.25, 0.75]),
-        (["call us", "n/a", "3"], [3]),
+        (["call us", "n/a", "#DIV/0!", "inf", "NaN", "３", "1e2"], [3, 100]),
     ],
 )
 def test_prices_as_people_write_them(read, cells, numbers):
@@ -31,6 +31,8 @@ def test_prices_as_people_write_them(read, cells, numbers):
 def test_a_mark_that_could_be_either_is_refused(read):
     with pytest.raises(InputError, match=r"row 3, column price: '1.200' may have a decimal point"):
         prices(read, "950", "1.200")
+    with pytest.raises(InputError, match=r"row 3, column qty: '1.200' may have a decimal point"):
+        read("user,item,qty\nu,a,2\nu,a,1.200\n")
 
 
 def test_a_product_feed(read):
@@ -104,7 +106,7 @@ def test_sizes_are_one_product(read, items):
         ("id,title\n47559B,Towel\n47559b,Towel\nab,Mug\nAB,Tea\n", [["47559B", "47559b"]]),
         ("id,title\nTEE-S,Tee\nTEE-XL,Tee\n", [["TEE-S", "TEE-XL"]]),
         ("id,title,size\n1,Tee,S\n2,Tee,M\n3,Cap,M\n", [["1", "2"]]),
-        ("sku,title\n1,Oil - 50 ml\n2,Oil - 1 l\n3,Oil - Lamp\n", [["1", "2"]]),
+        ("sku,title\n1,Oil - 50 ml\n2,Oil – 1 l\n3,Oil - Lamp\n", [["1", "2"]]),
         (
             "isbn,title,author\n1,Salt,A. B. Lee\n2,SALT (Paperback),A.B. Lee\n3,Salt,Bo Ray\n"
             "4,Salt (Volume Two),A. B. Lee\n",

@@ -110,3 +110,14 @@ def test_text_from_one_user_alone_is_marked_as_theirs(read):
     assert values(reading, "title") == {"A": "To Anna - Gold", "B": "Mug"}
     assert values(reading, "named_by") == {"A": "Anna@e.test"}
     assert "anna" not in str(reading.dataset.attributes.rows()).lower()
+
+
+def test_orders_are_told_by_their_content_where_no_column_has_a_usual_name(read):
+    reading = read(items="Nr,Wer,sku,Name\n1,7,A,Anna Quill\n2,8,A,Ben Wood\n2,8,B,Ben Wood\n")
+    assert values(reading, "title") == {"A": "", "B": ""}
+
+
+def test_listings_with_their_sellers_are_a_catalogue_once_the_title_is_named(read):
+    items = "item_id,user_id,title,stock\n1,9,Mug,3\n"
+    assert "--column 'title=title'" in warnings(read(items=items))
+    assert values(read(items=items, columns={"title": "title"}), "stock") == {"1": 3}

@@ -186,3 +186,14 @@ def test_a_catalogue_needs_no_titles(read):
 
 def test_a_rating_value_is_a_rating(read):
     assert signs(read("rating-value-ignored/events.csv")) == [-1, 1, -1, -1, 1, -1]
+
+
+def test_an_id_that_equals_a_parents_sku_makes_no_parent(read):
+    rows = "1,variable,20,Pot,\n2,variation,21,Pot - S,20\n20,simple,30,Mug,\n"
+    assert on_offer(read(items="ID,Type,SKU,Name,Parent\n" + rows)) == ["21", "30"]
+
+
+def test_ga4_knows_users_after_a_day_without_any(read):
+    header = "event_name,user_id,user_pseudo_id,item_id\n"
+    added = read(header + "purchase,u7,1.1,A\n", onto=read(header + "view_item,,1.1,A\n"))
+    assert events_of(added) == [("u7", "A", None, 1)]

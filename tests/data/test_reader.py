@@ -251,3 +251,16 @@ def test_command_line_options():
 def test_a_bad_option_is_named(given):
     with pytest.raises(InputError, match="--" + next(iter(given)).replace("_", "-")):
         read_options(**given)
+
+
+def test_a_catalogue_goes_by_its_titles_where_the_events_do(read):
+    items = "id,title,category\n1,Blue Mug,Cups\n2,1,Films\n"
+    assert items_of(read("user,item\nu,Blue Mug\n", items))[0][::2] == ("Blue Mug", ["Cups"])
+    assert items_of(read("user,item\nu,1\n", items))[0][::2] == ("1", ["Cups"])
+
+
+@pytest.mark.parametrize(
+    "items", ["sku,name,uid,order\na,Mug,7,1\nb,Tea,8,2\n", "sku,name\na,1\nb,2\na,Mug\nb,Tea\n"]
+)
+def test_a_catalogue_is_not_taken_for_orders(read, items):
+    assert read(items=items).dataset.items["title"].to_list() == ["Mug", "Tea"]

@@ -61,6 +61,10 @@ def test_clean_text_is_one_line_without_control_characters(text):
         ("Home &gt; Kitchen", ["Home", "Kitchen"]),
         ("['Toys', \"Kids' Games\"]", ["Toys", "Kids' Games"]),
         ("[[Food,Coffee, Tea & Cocoa],[Food,Gifts]]", ["Food", "Coffee, Tea & Cocoa", "Gifts"]),
+        (
+            "[{'id': 1, 'name': 'Drama'}, {'id': 2, 'name': \"Kids' Films\"}]",
+            ["Drama", "Kids' Films"],
+        ),
         (["Cards", "Ships free in a gift box.", "N/A"], ["Cards"]),
     ],
 )

@@ -63,7 +63,8 @@ def _find_start(head: list[Numbered], given: Sequence[str]) -> tuple[int, bool]:
     start = next(wide, 0)
     if max(known) >= 2:
         return known.index(max(known)), True
-    return start, not any(re.search(r"\d", cell) for cell in head[start][1][:4])
+    cells = head[start][1]
+    return start, count_known(cells[:1], given) > 0 or not re.search(r"\d", "".join(cells[:4]))
 
 
 def _frame(rows: Iterator[Numbered], names: list[str], source: str, notes: Notes) -> pl.DataFrame:
