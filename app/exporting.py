@@ -32,7 +32,9 @@ def export(
     """Counts the users. One who is forgotten meanwhile is left out."""
     if not (write := _WRITERS.get(out.suffix.lower())):
         raise InputError(f"The name {out.name!r} must end in one of {', '.join(_WRITERS)}.")
-    if "user_id" in (request := {"detail": "brief", **validate_request(request)}):
+    request = validate_request(request)
+    request.setdefault("detail", "brief")
+    if "user_id" in request:
         raise InputError("An export is for every user, so it takes no user_id.")
     log, count = snapshot.log, 0
 
@@ -64,7 +66,12 @@ def _rows(shelves: Shelves) -> Iterator[list[Any]]:
     for user_id, result in shelves:
         for rank, item in enumerate(result["recommendations"], 1):
             fields: Any = item
-            yield [user_id, rank, *map(fields.get, FIELDS), *map(item["attributes"].get, ATTRIBUTES)]
+            yield [
+                user_id,
+                rank,
+                *map(fields.get, FIELDS),
+                *map(item["attributes"].get, ATTRIBUTES),
+            ]
 
 
 def _write_csv(shelves: Shelves, path: Path) -> None:
@@ -87,10 +94,14 @@ def _write_parquet(shelves: Shelves, path: Path) -> None:
     import polars as pl
 
     numbers = {"rank": pl.Int32, "score": pl.Float64, "price": pl.Float64}
-    schema, rows, parts = {name: numbers.get(name, pl.String) for name in COLUMNS}, _rows(shelves), []
+    schema, rows, parts = (
+        {name: numbers.get(name, pl.String) for name in COLUMNS},
+        _rows(shelves),
+        list[Path](),
+    )
     while (chunk := list(islice(rows, ROWS_IN_PART))) or not parts:
         parts.append(path.with_name(f"{len(parts)}.parquet"))
-        pl.DataFrame(chunk, schema, orient="row").write_parquet(parts[-1])  # type: ignore[arg-type]
+        pl.DataFrame(chunk, schema, orient="row").write_parquet(parts[-1])
     pl.scan_parquet(parts, glob=False).sink_parquet(path)
 
 

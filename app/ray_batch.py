@@ -21,7 +21,9 @@ CHUNK = 256
 RETRIES = 5
 
 
-def stream_on_ray(address: str, index: Index, requests: Iterable[Any]) -> Iterator[Result | Failure]:
+def stream_on_ray(
+    address: str, index: Index, requests: Iterable[Any]
+) -> Iterator[Result | Failure]:
     """The answers of a local run, in order. Ray runs a lost worker's requests again elsewhere."""
     ray = _connect(address)
     task = ray.remote(max_retries=RETRIES)(_answer)

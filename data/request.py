@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from datetime import date
 from numbers import Number
-from uuid import UUID
 from typing import Annotated, Any, Literal, Required
+from uuid import UUID
 
 from pydantic import (
     BeforeValidator,

@@ -61,7 +61,9 @@ def assess(
     full, paper = Context(snapshot), Context(snapshot.paper_only())
     by_view = trials_by_view(trials)
     items = dataset.items["item_id"].to_list()
-    baselines = fit_baselines(dataset, snapshot.catalogue.take(snapshot.catalogue.rows(items), "text"))
+    baselines = fit_baselines(
+        dataset, snapshot.catalogue.take(snapshot.catalogue.rows(items), "text")
+    )
     ours, views, report = {}, {}, progress or (lambda step, done: None)
     report(STEP, 0)
     for view, asked in by_view.items():

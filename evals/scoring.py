@@ -37,7 +37,9 @@ def score_trials(trials: Sequence[Trial], context: Context, view: View = "slate"
 def answer_trials(
     trials: Sequence[Trial], context: Context, view: View = "slate", detail: str = "full"
 ) -> Iterator[list[Recommendation]]:
-    for result in stream_batch(({**trial.request(view), "detail": detail} for trial in trials), lambda: context):
+    for result in stream_batch(
+        ({**trial.request(view), "detail": detail} for trial in trials), lambda: context
+    ):
         if "error" in result:
             raise InputError(f"A trial could not be answered: {cast(Failure, result)['error']}")
         yield result["recommendations"]

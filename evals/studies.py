@@ -14,7 +14,8 @@ from r3rec.evals.summary import compare, measure
 from r3rec.evals.tables import FigureTable, difference_cell, estimate_cell
 from r3rec.evals.trials import Trial
 from r3rec.graph.index import steps
-from r3rec.graph.index.graph import Progress, run_steps
+from r3rec.graph.index.graph import run_steps
+from r3rec.graph.index.opening import Progress
 from r3rec.graph.index.steps import Build, Step
 from r3rec.nodes.block import Context
 from r3rec.signals.metrics import Ranks

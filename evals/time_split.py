@@ -9,10 +9,10 @@ from r3rec.data.case import SLATE_SIZE
 from r3rec.data.dataset import Dataset
 from r3rec.data.errors import InputError
 from r3rec.data.feedback import FeedbackRule, Kind
-from r3rec.data.text import person_id
-from r3rec.signals.events import EVENT, arrived, log_order
 from r3rec.data.request import Event
+from r3rec.data.text import person_id
 from r3rec.evals.trials import Trial
+from r3rec.signals.events import EVENT, arrived, log_order
 from r3rec.signals.numeric.arrays import round_robin_turns
 
 TEST_SHARE = 0.2
@@ -67,7 +67,9 @@ def choices_in_order(dataset: Dataset) -> pl.DataFrame:
     events["user"] = given["user_id"].rank("dense").to_numpy()
     events["time"] = given["timestamp"].to_numpy()
     times = pl.Series(arrived(events)["time"].copy()).fill_nan(None)
-    sign = pl.col("kind").replace_strict({kind.value: kind.sign for kind in Kind}, return_dtype=pl.Int8)
+    sign = pl.col("kind").replace_strict(
+        {kind.value: kind.sign for kind in Kind}, return_dtype=pl.Int8
+    )
     return given.with_columns(timestamp=times, sign=sign)[log_order(events)]
 
 
@@ -79,9 +81,7 @@ def _check(event_count: int, item_count: int, test_share: float, max_trials: int
     if event_count < 2:
         raise InputError("The log needs at least two events to be split.")
     if item_count < SLATE_SIZE:
-        raise InputError(
-            f"A slate holds {SLATE_SIZE} items, and the catalogue has {item_count}."
-        )
+        raise InputError(f"A slate holds {SLATE_SIZE} items, and the catalogue has {item_count}.")
 
 
 def _cut(events: pl.DataFrame, test_share: float) -> tuple[int, float | None]:

@@ -16,11 +16,13 @@ RECENT_ITEMS = 10
 QUOTAS = {"sequence": 40, "text": 20, "follows": 15, "together": 15, "votes": 10, "demand": 10}
 """How many candidates each source gives for a top 10."""
 STEERED_QUOTA = 40
+Filter = tuple[frozenset[str], frozenset[str]]
+"""The categories to include, and those to exclude."""
 
 
 def candidates(block: Block) -> Ragged:
     catalogue, requests = block.catalogue, block.requests
-    filters: dict[tuple[frozenset[str], ...], int] = {}
+    filters: dict[Filter, int] = {}
     mask_rows = np.array([filters.setdefault(_filter(own), len(filters)) for own in requests])
     masks = np.array([_passing(*own, catalogue) for own in filters])
     excluded = Ragged.of([_rows(own.get("exclude_ids") or (), catalogue) for own in requests])
@@ -48,7 +50,7 @@ def _rows(typed_ids: Iterable[str], catalogue: Catalogue) -> list[int]:
     return [row for row in map(catalogue.find, typed_ids) if row is not None]
 
 
-def _filter(request: Request) -> tuple[frozenset[str], ...]:
+def _filter(request: Request) -> Filter:
     named = request.get("include_categories"), request.get("exclude_categories")
     return frozenset(named[0] or ()), frozenset(named[1] or ())
 

@@ -64,7 +64,7 @@ def _from_history(
             anchors[kind] = found.anchors
 
     def by_user(values: Floats) -> Floats:
-        return np.bincount(chosen.users, values, len(block))
+        return np.bincount(chosen.users, values, len(block)).astype(float)
 
     (logits,) = _own_dots(block.next_item[:, None], columns["sequence"], slates)
     lifts = logits - snapshot.models.sequence.average_logits(block.next_item)[owners]

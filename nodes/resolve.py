@@ -86,7 +86,9 @@ def _stored_user(
     if not user_id:
         warnings.append(f"The index has no user {typed!r}, so they count as a new visitor.")
     request["user_id"] = user_id
-    return row, [(*event[:3], _believable(event[3], [])) for event in pending]
+    return row, [
+        (item, kind, amount, _believable(time, [])) for item, kind, amount, time in pending
+    ]
 
 
 def _given_events(

@@ -122,7 +122,7 @@ def _put_items(
     for item_id, item in zip(ids, given, strict=True):
         merged[item_id] = _merged(merged[item_id], item, reading) if item_id in merged else item
     changed = [item for item_id, item in merged.items() if item != old.get(item_id)]
-    rewritten, others = [], []
+    rewritten, others = list[StoredItem](), list[StoredItem]()
     for item in changed:
         before = old.get(item["item_id"])
         (others if before and text_of(before) == text_of(item) else rewritten).append(item)

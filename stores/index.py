@@ -64,6 +64,7 @@ class Index:
         self.chroma_url = chroma_url
         self._marker = str(self.folder / folders.MARKER)
         self._seen, self._is_closed = _Seen(None, (), False), False
+        self._loader: threading.Thread | None
         self._new_locks()
         _OPEN.add(self)
 
@@ -247,7 +248,7 @@ class Index:
 
     def _new_locks(self) -> None:
         self._following, self._loading = threading.Lock(), threading.Lock()
-        self._loader: threading.Thread | None = None
+        self._loader = None
 
 
 def _is_quick(snapshot: Snapshot, head: Head) -> bool:

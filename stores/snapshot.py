@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -169,7 +169,7 @@ class Snapshot:
         popularity = self.popularity.changed(users, timelines, len(catalogue))
         return replace(settled, memory=memory, popularity=popularity)
 
-    def with_guests(self, items: Sequence[TaggedItem]) -> Catalogue:
+    def with_guests(self, items: Sequence[Any]) -> Catalogue:
         """The catalogue with one request's own items."""
         if not items:
             return self.catalogue

@@ -5,7 +5,17 @@ from typing import Annotated
 
 import typer
 
-from r3rec.cli import calibrate, demo, evaluate, export, indexing, inspect, prompts, recommend, study
+from r3rec.cli import (
+    calibrate,
+    demo,
+    evaluate,
+    export,
+    indexing,
+    inspect,
+    prompts,
+    recommend,
+    study,
+)
 from r3rec.data.errors import R3RecError
 
 MANY_VALUED = frozenset(

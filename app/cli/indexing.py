@@ -50,7 +50,9 @@ def build(
             items or None,
             index=index,
             settings=settings_from(settings),
-            reading=read.read_options(column, polarity, day_first, rating_scale, encoding, attribute),
+            reading=read.read_options(
+                column, polarity, day_first, rating_scale, encoding, attribute
+            ),
             replace=replace,
             tags=llm_.llm_settings(
                 llm, url=llm_url, timeout=llm_timeout, concurrency=llm_concurrency
@@ -130,7 +132,10 @@ def refit(
     from r3rec.cli.console import progress_bars, say
     from r3rec.graph.index.opening import upgraded_index
 
-    values, reading = setting_values(settings), read.read_options(None, polarity, None, rating_scale)
+    values, reading = (
+        setting_values(settings),
+        read.read_options(None, polarity, None, rating_scale),
+    )
     with progress_bars() as progress:
         recommender = Recommender(upgraded_index(index, progress=progress))
         recommender.refit(settings=values, reading=reading, progress=progress)

@@ -29,4 +29,8 @@ def request_from(options: dict[str, Any]) -> Any:
     from r3rec.data.request import Request
 
     given = {name: options.get(name) for name in Request.__annotations__}
-    return {name: value for name, value in given.items() if value not in (None, ()) and value is not False}
+    return {
+        name: value
+        for name, value in given.items()
+        if value not in (None, ()) and value is not False
+    }

@@ -137,7 +137,8 @@ def paired_bags(terms: Ints, weights: Floats, lefts: Ragged, rights: Ragged) -> 
         for i in range(lefts.starts[group], lefts.starts[group + 1]):
             row = lefts.values[i]
             for slot in range(terms.shape[1]):
-                if (term := terms[row, slot]) == PADDING:
+                term = terms[row, slot]
+                if term == PADDING:
                     break
                 count += 1
                 held[count], held_weights[count], offsets[count] = term, weights[row, slot], at
@@ -146,7 +147,8 @@ def paired_bags(terms: Ints, weights: Floats, lefts: Ragged, rights: Ragged) -> 
         for j in range(width):
             row = rights.values[first + j]
             for slot in range(terms.shape[1]):
-                if (term := terms[row, slot]) == PADDING:
+                term = terms[row, slot]
+                if term == PADDING:
                     break
                 entry = heads[term % _BUCKETS]
                 while entry:

@@ -6,7 +6,7 @@ one event long after the rest does not make all of those old.
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -123,7 +123,8 @@ class Popularity:
             (users[own.users], *own[1:], _says(own, fitted.most_in_full)),
             strict=True,
         )
-        *columns, says = (np.concatenate([old[kept], new]) for old, new in parts)
+        columns: list[Any] = [np.concatenate([old[kept], new]) for old, new in parts]
+        says = columns.pop()
         order = np.argsort(columns[2], kind="stable")
         later, says = Choices(*(column[order] for column in columns)), says[order]
 

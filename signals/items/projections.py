@@ -7,8 +7,8 @@ import numpy as np
 
 from r3rec.signals.items.behaviour import pairs, people_matrix, principal_axes
 from r3rec.signals.items.popularity import Choices
-from r3rec.signals.paper.timeline import Timelines
 from r3rec.signals.numeric.arrays import Columns, Floats, Ints, dots, kernel, locate, unit
+from r3rec.signals.paper.timeline import Timelines
 
 WIDTH = 96
 PAIR_STEPS = 3
@@ -66,7 +66,8 @@ def _weighted_sums(places: Ints, weights: Floats, vectors: Floats) -> Floats:
     sums = np.zeros((len(places), vectors.shape[1]), np.float32)
     for item in range(len(places)):
         for slot in range(places.shape[1]):
-            if (place := places[item, slot]) >= 0:
+            place = places[item, slot]
+            if place >= 0:
                 for n in range(vectors.shape[1]):
                     sums[item, n] += weights[item, slot] * vectors[place, n]
     return sums

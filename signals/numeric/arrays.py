@@ -153,7 +153,7 @@ def paired_dots(left: Floats, lefts: Ragged, right: Floats, rights: Ragged) -> F
 
 
 @kernel
-def offer(rows: Ints, scores: Floats, size: int, row: int, score: float) -> int:
+def offer(rows: Ints, scores: Floats, size: int, row: Any, score: Any) -> int:
     """Put a row into a list of the best, as long as `rows` at most. The lower row wins a tie."""
     slot = size
     while slot and (

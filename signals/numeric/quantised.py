@@ -29,7 +29,7 @@ class Quantised(NamedTuple):
 
 
 @kernel
-def code_dot(left: Ints, i: int, right: Ints, j: int) -> np.float32:
+def code_dot(left: Ints, i: Any, right: Ints, j: int) -> np.float32:
     """Of two rows of codes. Times both scales, it is their vectors' dot product."""
     total = np.int32(0)
     for n in range(left.shape[1]):

@@ -78,7 +78,8 @@ def best_of_sums(
             continue
         count = 0
         for place in range(summed.starts[request], summed.starts[request + 1]):
-            if (row := summed.values[place]) < len(table.starts) - 1:
+            row = summed.values[place]
+            if row < len(table.starts) - 1:
                 for entry in range(table.starts[row], table.starts[row + 1]):
                     column = table.columns[entry]
                     rows[count] = column

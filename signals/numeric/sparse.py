@@ -29,7 +29,7 @@ class SparseRows(NamedTuple):
 
 
 @kernel
-def bisect(values: Ints, low: int, high: int, wanted: int) -> int:
+def bisect(values: Ints, low: int, high: int, wanted: Any) -> int:
     """The place of a value in a sorted stretch, or -1."""
     past = high
     while low < high:
@@ -51,11 +51,13 @@ def paired_values(table: SparseRows, lefts: Ragged, rights: Ragged, item_count: 
         for j in range(width):
             places[rights.values[first + j]] = j + 1
         for i in range(lefts.starts[group], lefts.starts[group + 1]):
-            if (row := lefts.values[i]) < len(table.starts) - 1:
+            row = lefts.values[i]
+            if row < len(table.starts) - 1:
                 low, high = table.starts[row], table.starts[row + 1]
                 if high - low < SEARCH_COST * width:
                     for entry in range(low, high):
-                        if place := places[table.columns[entry]]:
+                        place = places[table.columns[entry]]
+                        if place:
                             out[at + place - 1] = table.values[entry]
                 else:
                     for j in range(width):

@@ -20,7 +20,8 @@ def coverage(keywords: Ints, starts: Ints, keyphrases: Ints, embed: Embed) -> Fl
     if not len(distinct.values):
         return np.zeros(len(keyphrases), np.float32)
     asked, places = embed(distinct.values)
-    return _best_cosines(asked, Ragged(distinct.starts, places), starts, *embed(keyphrases))
+    cosines = _best_cosines(asked, Ragged(distinct.starts, places), starts, *embed(keyphrases))
+    return np.minimum(cosines, 1)  # quantised vectors are not quite of length one
 
 
 @kernel
@@ -33,10 +34,11 @@ def _best_cosines(
         for candidate in range(starts[user], starts[user + 1]):
             highest = np.float32(-2)
             for slot in range(keyphrases.shape[1]):
-                if (phrase := keyphrases[candidate, slot]) != NONE:
+                phrase = keyphrases[candidate, slot]
+                if phrase != NONE:
                     for place in range(keywords.starts[user], keywords.starts[user + 1]):
                         product = code_dot(codes, phrase, asked_codes, words[place])
                         cosine = product * (scales[phrase] * asked_scales[words[place]])
                         highest = max(highest, cosine)
-            best[candidate] = min(highest, 1) if highest > -2 else 0
+            best[candidate] = highest if highest > -2 else 0
     return best

@@ -47,7 +47,8 @@ def category_weights(intents: Words, slates: Ragged, categories: Ints) -> Floats
     sums = np.zeros(len(slates.values), np.float32)
     for user in range(len(intents.rows)):
         for slot in range(intents.rows.shape[1]):
-            if weight := intents.weights[user, slot]:
+            weight = intents.weights[user, slot]
+            if weight:
                 for place in range(slates.starts[user], slates.starts[user + 1]):
                     for own in range(categories.shape[1]):
                         if categories[slates.values[place], own] == intents.rows[user, slot]:

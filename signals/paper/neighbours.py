@@ -87,7 +87,8 @@ def neighbour_votes(similarities: Floats, liked: Ragged, slates: Ragged, item_co
         for slot in range(width):
             neighbour = user * width + slot
             for entry in range(liked.starts[neighbour], liked.starts[neighbour + 1]):
-                if (place := places[liked.values[entry]]) > slates.starts[user]:
+                place = places[liked.values[entry]]
+                if place > slates.starts[user]:
                     votes[0, place - 1] += similarities[user, slot] / voters
                     votes[1, place - 1] += 1
     return votes

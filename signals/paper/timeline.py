@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -57,7 +57,7 @@ class Timelines:
         return self.where(self.signs >= 0)
 
     def where(self, kept: Mask) -> "Timelines":
-        columns = self.items, self.signs, self.weights, self.times, self.clocks
+        columns: tuple[Any, ...] = self.items, self.signs, self.weights, self.times, self.clocks
         return Timelines(starts_of(kept)[self.starts], *(column[kept] for column in columns))
 
     def last(self, count: int | Ints) -> "Timelines":

@@ -28,16 +28,21 @@ class Words(NamedTuple):
         return Words(self.rows, self.weights / np.where(totals > 0, totals, 1))
 
 
-@kernel
 def totals_by_word(starts: Ints, words: Ints, values: Floats) -> tuple[Ragged, Floats]:
     """Add up each user's events' values under the events' words. Newer events' words come first."""
+    return _totals(starts, words, values, int(words.max(initial=0)) + 1)
+
+
+@kernel
+def _totals(starts: Ints, words: Ints, values: Floats, word_count: int) -> tuple[Ragged, Floats]:
     found, totals = np.empty(words.size, np.int64), np.zeros(words.size)
-    places = np.zeros(words.max() + 1 if words.size else 0, np.int32)
+    places = np.zeros(word_count, np.int32)
     found_starts, size = np.zeros(len(starts), np.int64), 0
     for user in range(len(starts) - 1):
         for event in range(starts[user + 1] - 1, starts[user] - 1, -1):
             for slot in range(words.shape[1]):
-                if (word := words[event, slot]) != NONE:
+                word = words[event, slot]
+                if word != NONE:
                     if places[word] <= found_starts[user]:
                         found[size] = word
                         size += 1

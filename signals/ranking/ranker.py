@@ -88,7 +88,8 @@ def _sums(forest: Forest, rows: Ints, signals: Floats, linear: Floats, leaves: F
             for j in range(width):
                 strip[signal, j] = signals[row, first + j]
             for group in range(len(sums)):
-                if weight := linear[signal, group]:
+                weight = linear[signal, group]
+                if weight:
                     for j in range(width):
                         sums[group, first + j] += weight * strip[signal, j]
         for tree in range(len(leaves)):

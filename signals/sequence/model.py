@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from r3rec.signals.numeric.arrays import Columns, Floats, Ints, Ragged, dots, unit
 from r3rec.signals.items.projections import bag_sums
+from r3rec.signals.numeric.arrays import Columns, Floats, Ints, Ragged, dots, unit
 
 WINDOW = 32
 BATCH_TOKENS = 512

@@ -242,7 +242,7 @@ class Database(Connection):
 def _event_rows(events: "pl.DataFrame", *further: str) -> Iterator[tuple[Any, ...]]:
     import polars as pl
 
-    spelled = {id: person for id in events["user_id"].unique() if (person := person_id(id)) != id}
+    spelled = {id: person_id(id) for id in events["user_id"].unique() if person_id(id) != id}
     person = pl.lit(None, pl.String)
     if spelled:
         person = pl.col("user_id").replace_strict(spelled, default=None)

@@ -52,7 +52,7 @@ def read_older(folder: Path) -> OlderIndex:
 
 def older_decisions(folder: Path) -> tuple[list[StoredItem], frozenset[int]]:
     """The items and the erasure keys of all its generations, whatever its manifest says."""
-    items, erased = [], frozenset[int]()
+    items, erased = list[StoredItem](), frozenset[int]()
     for path in folders.older_databases(folder):
         with Connection(path, "rw") as database, database.decoding():
             own_items, own_erased = _decisions(database, path.parent)

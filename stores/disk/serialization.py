@@ -47,7 +47,7 @@ def _flatten(value: Any, name: str, arrays: Columns) -> Any:
     if isinstance(value, np.ndarray):
         arrays[name] = np.ascontiguousarray(value)
         return {"array": name}
-    if fields := _field_types(type(value)):
+    if fields := _field_types(value.__class__):
         value = {field: getattr(value, field) for field in fields}
     if isinstance(value, dict):
         inner = {k: _flatten(v, f"{name}.{k}".lstrip("."), arrays) for k, v in value.items()}

@@ -9,7 +9,7 @@ import polars as pl
 import xxhash
 
 from r3rec.data.text import person_id, plain_id
-from r3rec.stores.disk.truth import StoredItem, Truth, bare_item, text_of
+from r3rec.stores.disk.truth import StoredItem, Truth
 
 
 def erasure_key(user_id: str, item_id: str, timestamp: float | None) -> int:
@@ -49,5 +49,12 @@ def what_is_left(item: StoredItem, people: Set[str], orphans: Set[str]) -> Store
     if item["item_id"] in orphans and not item["is_listed"]:
         return None
     if person_id(item["named_by"] or "") in people:
-        return {**item, **text_of(bare_item("")), "named_by": None}  # type: ignore[typeddict-item]
+        return {
+            **item,
+            "title": "",
+            "categories": [],
+            "description": "",
+            "tags": [],
+            "named_by": None,
+        }
     return item

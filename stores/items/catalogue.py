@@ -1,12 +1,13 @@
 """The catalogue that requests see: a generation's items, with later changes laid over them."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from r3rec.data.errors import InputError
 from r3rec.data.text import id_spellings
@@ -134,7 +135,7 @@ class Catalogue:
         columns = joined_columns([{name: own[name][at] for name in names} for own, at in parts])
         return columns, np.argsort(np.argsort(is_later, kind="stable"))[places]
 
-    def take(self, rows: Ints, name: str) -> Ints:
+    def take(self, rows: Ints, name: str) -> NDArray[Any]:
         columns, places = self.columns_for(rows, [name])
         return columns[name][places]
 

@@ -92,7 +92,7 @@ class ItemFeaturizer:
                 is_new &= ~is_found
         if is_new.any():
             places.append(np.flatnonzero(is_new))
-            table = self._table([items[row] for row in places[-1]], words)
+            table = self._table([items[row] for row in places[-1].tolist()], words)
             tables.append(table.with_columns({"fingerprint": fingerprints[is_new]}))
         return ItemTable.joined(tables).select(np.argsort(np.concatenate(places)))
 
@@ -106,7 +106,7 @@ class ItemFeaturizer:
             is_found = is_new & ((rows := locate(held, hashes)) != NONE)
             codes[is_found], scales[is_found] = vectors.select(rows[is_found])
             is_new &= ~is_found
-        new = [texts[place] for place in np.flatnonzero(is_new)]
+        new = [texts[place] for place in np.flatnonzero(is_new).tolist()]
         encoded = self.encoder.encode(new, lambda done: self.report(0.6 + 0.4 * done))
         codes[is_new], scales[is_new] = Quantised.of(encoded)
         return Phrases(hashes, Texts.of(texts), Quantised(codes, scales))
@@ -154,9 +154,10 @@ class ItemFeaturizer:
             is_found = is_new & ((rows := _rows_with(table.columns["text_hash"], hashes)) != NONE)
             vectors[is_found] = table.columns["text"][rows[is_found]]
             is_new &= ~is_found
-        rows = positions(list({texts[place]: None for place in np.flatnonzero(is_new)}))
-        encoded = self.encoder.encode(list(rows), lambda done: self.report(0.6 * done))
-        vectors[is_new] = encoded[[rows[texts[place]] for place in np.flatnonzero(is_new)]]
+        new = [texts[place] for place in np.flatnonzero(is_new).tolist()]
+        distinct = positions(list(dict.fromkeys(new)))
+        encoded = self.encoder.encode(list(distinct), lambda done: self.report(0.6 * done))
+        vectors[is_new] = encoded[[distinct[text] for text in new]]
         return vectors
 
 

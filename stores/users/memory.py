@@ -182,9 +182,11 @@ def _shortlists(
         for home in range(len(segments)):
             known, (starts, holders, scores) = segments[home].postings
             for place in range(terms.starts[query], terms.starts[query + 1]):
-                if (term := bisect(known, 0, len(known), terms.values[place])) >= 0:
+                term = bisect(known, 0, len(known), terms.values[place])
+                if term >= 0:
                     for entry in range(starts[term], starts[term + 1]):
-                        if homes[user := np.uint32(holders[entry])] == home:
+                        user = np.uint32(holders[entry])
+                        if homes[user] == home:
                             met[count] = user
                             count += totals[user] == 0
                             totals[user] += scores[entry]
@@ -209,9 +211,9 @@ def _shortlists(
             if other != NONE and totals[other] < 0:  # listed already
                 listed[slot] = NONE
             elif other != NONE:
-                (codes, scales), place = segments[homes[other]].vectors, np.int64(places[other])
-                product = code_dot(codes, place, asked, query)
-                cosines[query, slot] = product * (scales[place] * queries.scales[query])
+                (codes, scales), row = segments[homes[other]].vectors, np.int64(places[other])
+                product = code_dot(codes, row, asked, query)
+                cosines[query, slot] = product * (scales[row] * queries.scales[query])
                 bm25[query, slot], totals[other] = totals[other], -1
         for place in range(count):
             totals[met[place]] = 0

@@ -12,6 +12,7 @@ from ray.cluster_utils import Cluster
 
 from r3rec import R3RecError
 from r3rec.ray_batch import stream_on_ray
+from r3rec.stores.index import Index
 
 
 def busy_workers():
@@ -19,7 +20,7 @@ def busy_workers():
     return [child for child in children if "_answer" in " ".join(child.cmdline()[:1])]
 
 
-index, folder = map(Path, sys.argv[1:])
+index, folder = Index(sys.argv[1]), Path(sys.argv[2])
 requests = json.loads((folder / "requests.json").read_text())
 options = {"object_store_memory": 100_000_000, "node_ip_address": "127.0.0.1"}
 cluster = Cluster(True, head_node_args={"num_cpus": 0, "include_dashboard": False, **options})
