@@ -31,6 +31,7 @@ class StateBlock(Block):
         askers, warnings = np.array([NONE if asker is None else asker]), list(state["warnings"])
         super().__init__(context, snapshot.with_guests(guests), [request], askers, [warnings])
         self._state, self._guests = state, guests
+        self._edits: dict[int, list[str]] = {}
 
     def read_words(self, keys: Iterable[str]) -> None:
         """Of these keys of the state. A word that the catalogue lacks is added to it first."""

@@ -147,8 +147,9 @@ def learnable(events: Events) -> Events:
     pairs = newest_first["user"].astype(np.int64) << 32 | newest_first["item"]
     kept = newest_first[round_robin_turns(pairs) < REPEATS_LEARNED]
     if len(kept):
-        sizes = np.bincount(kept["user"])
-        most = max(LARGEST_SHARE * len(kept), 5 * np.median(sizes[sizes > 0]))
+        sizes, most = np.unique(kept["user"], return_counts=True)[1], np.inf
+        for _ in range(3):  # the share is of what is left, or a flood would raise its own limit
+            most = max(LARGEST_SHARE * np.minimum(sizes, most).sum(), 5 * np.median(sizes))
         kept = kept[round_robin_turns(kept["user"]) < most]
     return kept[::-1].copy()
 

@@ -60,3 +60,11 @@ def live(tiny_index, tmp_path):
     from r3rec import Recommender
 
     return Recommender.open(shutil.copytree(tiny_index, tmp_path / "live.index"))
+
+
+@pytest.fixture
+def sample(sample_index, tmp_path):
+    """A recommender on its own copy of the sample's index."""
+    from r3rec import Recommender
+
+    return Recommender.open(shutil.copytree(sample_index, tmp_path / "sample.index"))

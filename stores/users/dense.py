@@ -41,6 +41,8 @@ class ExactView:
         self._load = vectors
 
     def nearest(self, queries: Floats, count: int) -> Ints:
+        if not len(self._vectors):
+            return np.full((len(queries), count), NONE)
         scores = queries @ self._vectors.T
         rows = np.argpartition(-scores, min(count, scores.shape[1]) - 1)[:, :count]
         order = np.argsort(-np.take_along_axis(scores, rows, 1), kind="stable")

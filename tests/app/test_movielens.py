@@ -45,6 +45,6 @@ def test_one_star_lowers_similar_films(films, user, rated, alike):
 
 
 def test_no_keyphrase_is_a_year_or_an_article(films):
-    phrases = films.index.snapshot().catalogue.table.phrases
+    phrases = list(films.index.snapshot().catalogue.table.phrases.texts)
     assert "toy story" in phrases
     assert not [p for p in phrases if p.isdigit() or p in ("the", "a", "of", "(no genres listed)")]

@@ -24,12 +24,16 @@ def test_stop_after_intent_edit_and_resume(url, recommender):
     assert set(state["values"]["intents"]) == {"Kitchen", "Coffee"}
     assert state["next"] == ["similar_users"]
 
-    wanted = catalogue.categories(ids(plain)[-10])[0]
+    wanted = catalogue.words(catalogue.row(ids(plain)[-10])).categories[0]
     client.threads.update_state(thread, {"intents": {wanted: 1.0}}, as_node="intent")
     edited = client.runs.wait(thread, "recommend", input=None)
 
     def places(result):
-        return sum(n for n, id in enumerate(ids(result)) if wanted in catalogue.categories(id))
+        return sum(
+            n
+            for n, id in enumerate(ids(result))
+            if wanted in catalogue.words(catalogue.row(id)).categories
+        )
 
     assert places(edited) < places(plain)
 

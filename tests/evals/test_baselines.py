@@ -2,7 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from r3rec.data.dataset import EVENT_SCHEMA, ITEM_SCHEMA, Dataset
+from r3rec.data.dataset import Dataset
 from r3rec.evals.baselines import baseline_ranks, fit_baselines
 from r3rec.evals.trials import Trial
 
@@ -11,10 +11,10 @@ VECTORS = np.array([[1, 0], [0, 1], [0.6, 0.8], [0.8, 0.6], [-1, 0]], dtype=np.f
 
 
 def fitted(liked, disliked=()):
-    signed = [(row, 1) for row in liked] + [(row, -1) for row in disliked]
-    events = [(str(n), item, None, y, 0) for n, (row, y) in enumerate(signed) for item in row]
-    items = pl.DataFrame([(item, item, [], "") for item in ITEMS], ITEM_SCHEMA, orient="row")
-    return fit_baselines(Dataset(pl.DataFrame(events, EVENT_SCHEMA, orient="row"), items), VECTORS)
+    signed = [(row, "like") for row in liked] + [(row, "dislike") for row in disliked]
+    rows = [(str(n), item, kind) for n, (row, kind) in enumerate(signed) for item in row]
+    events = pl.DataFrame(rows, ["user_id", "item_id", "event"], orient="row")
+    return fit_baselines(Dataset.of(events, pl.DataFrame({"item_id": ITEMS})), VECTORS)
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def test_text_cosine_takes_the_closest_liked_item(baselines):
 
 @pytest.mark.parametrize("name", ["Popularity", "Item-kNN", "Text cosine"])
 def test_with_nothing_liked_every_candidate_ties(name):
-    trial = Trial([{"item_id": "a", "event": "dislike"}], ITEMS, "c", 0)
+    trial = Trial([{"item_id": "a", "event": "dislike"}], ITEMS, "c", 0, signs=[-1])
     ranks = baseline_ranks(fitted([], disliked=["ab"])[name], ITEMS, [trial])
     assert (ranks.above[0], ranks.tied[0]) == (0, 4)
 

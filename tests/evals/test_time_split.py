@@ -5,9 +5,9 @@ import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from r3rec.data.dataset import EVENT_SCHEMA, ITEM_SCHEMA, Dataset
+from r3rec.data.dataset import Dataset
 from r3rec.data.errors import InputError
-from r3rec.evals.time_split import split_by_time
+from r3rec.evals.time_split import choices_in_order, split_by_time
 
 logs = st.lists(
     st.tuples(st.sampled_from("abc"), st.integers(0, 15), st.sampled_from([1, 1, 0, -1])),
@@ -18,11 +18,11 @@ logs = st.lists(
 
 def dataset_of(rows, items=40):
     """From (user, time, polarity) rows. Each event has an item of its own while they last."""
-    events = [(user, f"i{n % items}", time, y, n) for n, (user, time, y) in enumerate(rows)]
-    catalogue = [(f"i{n}", f"Item {n}", [], "") for n in range(items)]
-    return Dataset(
-        pl.DataFrame(events, EVENT_SCHEMA, orient="row"),
-        pl.DataFrame(catalogue, ITEM_SCHEMA, orient="row"),
+    stars = {1: 5, 0: 3, -1: 1}
+    events = [(user, f"i{n % items}", time, stars[y]) for n, (user, time, y) in enumerate(rows)]
+    return Dataset.of(
+        pl.DataFrame(events, ["user_id", "item_id", "timestamp", "rating"], orient="row"),
+        pl.DataFrame({"item_id": [f"i{n}" for n in range(items)]}),
     )
 
 
@@ -31,12 +31,14 @@ def test_nothing_from_the_future_trains_or_stands_in_a_history(rows):
     assume(len({time for _, time, _ in rows}) > 1)
     dataset = dataset_of([*rows, (rows[0][0], 15, 1)], items=41)
     split = split_by_time(dataset)
-    ordered = dataset.in_time_order()
-    assert split.dataset.events.equals(ordered.filter(pl.col("timestamp") < split.cut_time))
+    ordered = choices_in_order(dataset)
+    assert split.dataset.events.equals(
+        ordered.filter(pl.col("timestamp") < split.cut_time).drop("kind", "sign")
+    )
     for trial in split.trials:
         own = ordered.filter(user_id=trial.user_id)
         target = own.row(len(trial.history), named=True)
-        assert (target["item_id"], target["polarity"]) == (trial.target, 1)
+        assert (target["item_id"], target["sign"]) == (trial.target, 1)
         assert target["timestamp"] >= split.cut_time
         assert trial.seen == own["item_id"].head(len(trial.history)).to_list() != []
         assert trial.stored == split.dataset.events.filter(user_id=trial.user_id).height
@@ -48,7 +50,7 @@ def test_a_request_adds_to_the_stored_user_only_what_came_after_the_cut():
     known, new = split_by_time(dataset_of(rows), test_share=0.67).trials
     assert known.request("catalogue") == {
         "user_id": "a",
-        "history": [{"item_id": "i2", "timestamp": 3.0, "event": "dislike"}],
+        "history": [{"item_id": "i2", "timestamp": 3.0, "rating": 1.0}],
         "k": 10,
     }
     assert known.liked == ["i0", "i1"]

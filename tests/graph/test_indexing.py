@@ -64,8 +64,9 @@ def test_a_catalogue_without_categories_gets_named_clusters(tmp_path):
     recommender = Recommender.build(sample_events().head(100), items, index=tmp_path / "index")
     recommender.add(items=[{"item_id": "new", "title": "Espresso Cups"}])
     catalogue = recommender.index.snapshot().catalogue
-    assert 5 < len({name for id in catalogue.ids for name in catalogue.categories(id)}) < 30
-    assert catalogue.categories("new") == catalogue.categories("p1") != []
+    categories = {id: catalogue.words(row).categories for row, id in enumerate(catalogue.ids)}
+    assert 5 < len({name for own in categories.values() for name in own}) < 30
+    assert categories["new"] == categories["p1"] != []
 
 
 @pytest.mark.parametrize("rows", [[("u", "1")], [("u", "1"), ("u", "2"), ("v", "1"), ("v", "2")]])

@@ -11,7 +11,7 @@ from shop import ids, scores
 from r3rec import InputError
 from r3rec.data import limits
 from r3rec.data.sample import sample_events, sample_items
-from r3rec.graph.stages import STAGES
+from r3rec.graph.stages import NODES
 from r3rec.signals.ranking.ranker import verdict_of
 
 ITEMS = sample_items()["item_id"].to_list()
@@ -37,7 +37,7 @@ def test_every_interface_gives_the_same_result(recommender):
 
 def test_each_stage_is_a_node_and_the_state_is_plain_json(recommender):
     updates = list(recommender.graph.stream({"user_id": "u1"}, stream_mode="updates"))
-    assert sorted(name for update in updates for name in update) == sorted(STAGES)
+    assert sorted(name for update in updates for name in update) == sorted(NODES)
     assert json.loads(json.dumps(updates, allow_nan=False)) == updates
 
 
@@ -186,7 +186,7 @@ def test_values_from_a_data_frame_are_understood(recommender):
         ({"histroy": ["p1"]}, "histroy: there is no such field"),
         ({"history": "p1"}, "at history"),
         ({"history": [{"rating": 5}]}, "history.0.item_id"),
-        ({"history": [{"item_id": "p1", "rating": float("nan")}]}, "history.0.rating"),
+        ({"history": [{"item_id": "p1", "rating": "superb"}]}, "superb"),
         ({"history": [{"item_id": "p1", "timestamp": "soon"}]}, "soon"),
         ({"history": ["p1"] * (limits.HISTORY_EVENTS + 1)}, "at most 10000"),
         ({"candidates": ["p1"] * (limits.CANDIDATES + 1)}, "at most 10000"),
@@ -253,7 +253,7 @@ def test_an_edited_polarity_may_leave_parts_out_and_is_seen_after_the_unedited_r
 
 
 def test_a_namesake_is_not_said_to_resemble_itself(recommender):
-    title = recommender.index.snapshot().catalogue.title(ESPRESSO_MACHINE)
+    title = recommender.index.snapshot().catalogue.words(0).title
     namesake = {"item_id": "new", "title": title}
     result = recommender.recommend(history=[ESPRESSO_MACHINE], candidates=[namesake])
     assert "your earlier item of the same name" in result["recommendations"][0]["rationale"]

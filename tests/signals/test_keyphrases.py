@@ -3,6 +3,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from doubles import embedder
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -65,7 +66,11 @@ def test_the_greedy_choice_is_close_to_the_best(seed):
 
 
 def test_equation_7():
-    keywords = np.float32([[1, 0], [0, 1]])
-    phrases = np.float32([[0.6, 0.8], [-1, 0], [-0.6, -0.8]])
-    assert coverage(keywords, phrases, [2, 0, 1]) == pytest.approx([0.8, 0, -0.6])
-    assert coverage(keywords[:0], phrases, [2, 0, 1]).tolist() == [0, 0, 0]
+    embed = embedder([1, 0], [0, 1], [0.6, 0.8], [-1, 0], [-0.6, -0.8])
+    keywords, keyphrases = (
+        np.array([[0, 1, 0], [-1, -1, -1]]),
+        np.array([[2, 3], [-1, -1], [4, -1], [2, 3]]),
+    )
+    assert coverage(keywords, np.array([0, 3, 4]), keyphrases, embed) == pytest.approx(
+        [0.8, 0, -0.6, 0]
+    )

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import torch
 
-from r3rec.signals.items.terms import TermCounts
-from r3rec.signals.numeric.arrays import unit
+from r3rec.signals.items.terms import TermCounts, bags_of
+from r3rec.signals.numeric.arrays import Ragged, unit
 from r3rec.signals.sequence.model import WINDOW, SequenceModel
 from r3rec.signals.sequence.optimiser import Optimiser
 from r3rec.signals.sequence.training import NetworkTrainer
@@ -16,22 +16,26 @@ def test_onnx_gives_torchs_query_at_every_length_and_no_position_sees_its_future
     vectors = unit(np.random.default_rng(0).normal(size=(WINDOW, WIDTH))).astype(np.float32)
     expected = tower(torch.tensor(vectors)[None])[0].detach().numpy()
     model = SequenceModel(np.frombuffer(tower.to_onnx(), np.uint8), {}, None, None, None)
-    for length in (1, 2, 7, WINDOW):
-        assert model.query(vectors[:length]) == pytest.approx(expected[length - 1], abs=1e-3)
+    lengths = [1, 2, 2, 7, WINDOW]
+    queries = model.queries(vectors, Ragged.of([[], *map(range, lengths)]))
+    assert not queries[0].any()
+    assert queries[1:] == pytest.approx(expected[np.array(lengths) - 1], abs=1e-3)
 
 
 def test_it_learns_what_follows_what_and_places_an_unseen_item_by_its_text():
     random = np.random.default_rng(0)
     documents = [[str(n)] for n in range(31)]
     counts = TermCounts.of(documents)
-    words, weights = counts.bags(documents, 2)
+    weights = counts.weights(words := bags_of(documents, 2))
     text = unit(random.normal(size=(31, 24))).astype(np.float32)
     items = {"text": text, "words": words, "words_weights": weights}
     sequences = [(start + np.arange(6)) % 30 for start in random.integers(30, size=300)]
     trainer = NetworkTrainer(items, counts.hashes, event_count=1800, seed=0)
     trainer.fit(sequences[:270], sequences[270:], lambda done: None)
     model, vectors = trainer.export()
-    guesses = [model.log_lift(model.query(vectors[[n]]), vectors).argmax() for n in range(30)]
+    guesses = (model.queries(vectors, Ragged.of([[n] for n in range(30)])) @ vectors.T).argmax(
+        axis=1
+    )
     assert sum(guess == (n + 1) % 30 for n, guess in enumerate(guesses)) >= 28
     assert model.new_item_vectors(items)[30] @ vectors[30] > 0.99
 

@@ -31,6 +31,8 @@ def write(kind, index, inputs):
         Recommender.build(inputs / "new.csv", inputs / "items.csv", index=index, replace=True)
     elif kind == "add":
         Recommender.open(index).add(inputs / "new.csv")
+    elif kind == "upgrade":
+        Recommender.open(index)
     elif kind == "forget":
         Recommender.open(index).forget((inputs / "user").read_text())
     else:
@@ -46,7 +48,9 @@ def on_each_step(index, step):
 
     def connect(*arguments, **options):
         connection = real_connect(*arguments, **options)
-        connection.set_trace_callback(lambda sql: sql[:6] in ("INSERT", "COMMIT") and step(sql[:6]))
+        connection.set_trace_callback(
+            lambda sql: sql[:6] in ("INSERT", "DELETE", "VACUUM", "COMMIT") and step(sql[:6])
+        )
         return connection
 
     real_connect, sqlite3.connect = sqlite3.connect, connect
@@ -55,7 +59,7 @@ def on_each_step(index, step):
 
 def in_child(kind, inputs, index, kill_at=None, space=None):
     """Returns the child's exit code, and the steps that it took if it lived."""
-    shutil.copytree(inputs / "start.index", index)
+    shutil.copytree(next(inputs.glob("*.index")), index)
     trace = inputs / "steps.json"
     if pid := os.fork():
         code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
@@ -78,18 +82,22 @@ def in_child(kind, inputs, index, kill_at=None, space=None):
         os._exit(3)
 
 
-def main(inputs):
-    encoder._load(Settings().encoder)
+def main(inputs, *kinds):
+    encoder.EncoderIdentity.of(Settings().encoder)
     outcomes = []
-    for kind in ("build", "add", "forget", "refit"):
+    for kind in kinds:
         _, steps = in_child(kind, inputs, inputs / f"{kind}-whole")
-        decisive = "COMMIT" if kind == "add" else "os.rename"
-        switch = len(steps) - 1 - steps[::-1].index(decisive)
-        first = steps.index("INSERT")
-        points = {
-            *np.linspace(first, len(steps) - 1, SPREAD + 1).astype(int),
-            *range(switch - 1, switch + 3),
-        }
+        # Whatever can decide the outcome, and the step after it.
+        decisive = [n for n, name in enumerate(steps) if name in ("COMMIT", "os.rename", "VACUUM")]
+        points = {*decisive[-5:], *(n + 1 for n in decisive[-5:])}
+        if kind == "upgrade":  # each of its children trains for long
+            points = {steps.index("INSERT" if "INSERT" in steps else "DELETE"), *decisive[-2:]}
+        else:
+            first = min(
+                steps.index("INSERT" if "INSERT" in steps else "DELETE"),
+                steps.index("os.mkdir") + 3,
+            )
+            points |= {*np.linspace(first, len(steps) - 1, SPREAD).astype(int)}
         for point in sorted(int(point) for point in points if point < len(steps)):
             index = inputs / f"{kind}-{point}"
             outcomes.append((kind, str(index), in_child(kind, inputs, index, kill_at=point)[0]))
@@ -100,4 +108,4 @@ def main(inputs):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), *sys.argv[2:])

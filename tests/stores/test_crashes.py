@@ -1,5 +1,4 @@
 import json
-import os
 import shutil
 import signal
 import subprocess
@@ -7,7 +6,7 @@ import sys
 from pathlib import Path
 
 import polars as pl
-from shop import tiny_events, tiny_items
+from shop import files_holding, tiny_events, tiny_items
 
 from r3rec import Recommender
 
@@ -28,8 +27,8 @@ def test_a_write_that_is_killed_or_fills_the_disk_is_all_or_nothing(live, tmp_pa
     (inputs / "user").write_text(tiny_events()["user_id"][0])
 
     driver = [sys.executable, Path(__file__).with_name("crash_driver.py"), inputs]
-    one_thread = {**os.environ, "OMP_NUM_THREADS": "1"}  # OpenMP's threads do not survive a fork
-    outcomes = json.loads(subprocess.check_output(driver, env=one_thread, timeout=900))
+    driver += ["build", "add", "forget", "refit"]
+    outcomes = json.loads(subprocess.check_output(driver, timeout=900))
 
     codes = [code for _, _, code in outcomes]
     assert codes.count(-signal.SIGKILL) >= 30
@@ -42,4 +41,6 @@ def test_a_write_that_is_killed_or_fills_the_disk_is_all_or_nothing(live, tmp_pa
         seen.add((kind, found == after))
         Recommender.open(folder).remove(items["item_id"][5])
         assert len(list(Path(folder).glob("generation-*"))) == 1
+        if kind == "forget" and found == after:
+            assert files_holding(Path(folder), (inputs / "user").read_bytes()) == []
     assert seen >= {(kind, done) for kind in ("build", "forget", "refit") for done in (True, False)}

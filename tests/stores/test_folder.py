@@ -2,18 +2,22 @@ import json
 import shutil
 import subprocess
 import sys
-import tarfile
-from pathlib import Path
 
 import pytest
-from shop import ids, tiny_events, tiny_items
+from shop import stored_item, tiny_events, tiny_items
 
 from r3rec import InputError, Recommender, Settings, StoreError
+from r3rec.data.reading import read_dataset
+from r3rec.graph.index.writes import build_index
 from r3rec.stores.index import Index
 
 
 def contents(folder):
-    return {p: p.read_bytes() for p in folder.rglob("*") if p.is_file() and p.suffix != ".lock"}
+    return {
+        p: p.read_bytes()
+        for p in folder.rglob("*")
+        if p.is_file() and p.suffix not in (".lock", ".sqlite-shm", ".sqlite-wal")
+    }
 
 
 @pytest.fixture
@@ -49,7 +53,7 @@ def test_a_failed_build_leaves_things_as_they_were(folder, tmp_path):
 
 
 def test_a_newer_format_is_refused(folder):
-    (folder / "manifest.json").write_text(json.dumps({"format": 2}))
+    (folder / "manifest.json").write_text(json.dumps({"format": 3}))
     with pytest.raises(StoreError, match="Upgrade r3rec"):
         Recommender.open(folder)
 
@@ -72,7 +76,7 @@ def test_one_changed_byte_is_refused_and_refit_mends_it(folder, pattern):
     ("pattern", "advice"),
     [
         ("manifest.json", "backup"),
-        ("*/truth.sqlite", "backup"),
+        ("truth.sqlite", "backup"),
         ("*/chroma/chroma.sqlite3", "refit"),
     ],
 )
@@ -87,7 +91,7 @@ def test_a_lost_manifest_does_not_cost_the_events(folder):
     (folder / "manifest.json").unlink()
     with pytest.raises(StoreError, match="--replace"):
         Recommender.build(tiny_events(), index=folder)
-    assert list(folder.glob("*/truth.sqlite"))
+    assert list(folder.glob("truth.sqlite"))
 
 
 @pytest.mark.parametrize("spoil", ["! cat /dev/zero > disk/filler", "mount -o remount,ro disk"])
@@ -96,20 +100,43 @@ def test_an_index_on_a_full_or_read_only_disk_still_answers(folder, tmp_path, sp
     mount = "mkdir -p disk; mount -t tmpfs -o size=16m none disk"
     if not shutil.which("unshare") or subprocess.run([*private, mount], cwd=tmp_path).returncode:
         pytest.skip("needs mount namespaces")
-    ask = '"$0" -m r3rec recommend --index disk/copy.index --history p1 --json'
+    twice = "from r3rec import Recommender as R; import json; R.open('disk/copy.index').close(); "
+    twice += "print(json.dumps(R.open('disk/copy.index').recommend(history=['p1'])))"
+    ask = f'"$0" -c "{twice}"'
     script = f"{mount}; cp -r copy.index disk; {spoil}; {ask}"
     answer = subprocess.check_output([*private, script, sys.executable], cwd=tmp_path)
     assert json.loads(answer) == Recommender.open(folder).recommend(history=["p1"])
 
 
-def test_the_format_1_index_opens_whole(tmp_path):
-    with tarfile.open(Path(__file__).with_name("format-1.tar.xz")) as archive:
-        archive.extractall(tmp_path, filter="data")
-    recommender = Recommender.open(tmp_path / "format-1.index")
-    expected = json.loads((tmp_path / "expected.json").read_text())
-    held = recommender.info()
-    assert {name: held[name] for name in expected["info"]} == expected["info"]
-    assert ids(recommender.recommend(**expected["request"])) == expected["ids"]
-    assert recommender.add(tiny_events().filter(user_id=expected["forgotten"])).events == 0
-    recommender.refit()
-    assert recommender.info()["events"] == held["events"]
+def test_a_zeroed_page_of_the_database_is_called_damage_or_does_no_harm(live, tmp_path):
+    live.add(items=[{"item_id": "long", "title": "Saga", "description": "and then " * 2000}])
+    user, database = tiny_events()["user_id"][0], (live.index.folder / "truth.sqlite").read_bytes()
+    outcomes = []
+    for start in range(0, len(database), 4096):
+        copy = shutil.copytree(live.index.folder, tmp_path / str(start))
+        (copy / "truth.sqlite").write_bytes(
+            database[:start] + bytes(4096) + database[start + 4096 :]
+        )
+        try:
+            with Recommender.open(copy) as recommender:
+                recommender.forget(user)
+                assert stored_item(recommender, "long") == stored_item(live, "long")
+        except StoreError as error:
+            assert "is damaged" in str(error)
+            outcomes.append(start)
+        shutil.rmtree(copy)
+    assert len(outcomes) > 0.8 * len(database) / 4096
+
+
+def test_a_refit_that_mends_a_damaged_file_keeps_the_tags(tmp_path):
+    dataset = read_dataset(tiny_events(), tiny_items()).dataset
+    index = build_index(
+        dataset,
+        tmp_path / "index",
+        Settings(),
+        tagger=lambda items: [["zebra stripes"]] * len(items),
+    )
+    next(index.folder.glob("*/derived/fields.json")).write_text("")
+    Recommender(Index(index.folder)).refit()
+    best = Recommender.open(index.folder).recommend()["recommendations"]
+    assert all("zebra stripes" in item["evidence"]["keyphrases"] for item in best)

@@ -9,21 +9,34 @@ import numpy as np
 import polars as pl
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
-from shop import files_holding, ids, scores, tiny_events, tiny_items
+from shop import files_holding, history, ids, scores, state_of, stored_item, tiny_events, tiny_items
 
 from r3rec import InputError, Recommender, StoreError
+from r3rec.signals.numeric.arrays import Ragged
 from r3rec.stores.disk import folder as folders
-from r3rec.stores.users.memory import Query
-from r3rec.stores.users.sketches import sketch_user
+from r3rec.stores.disk.generation import read_frozen
+from r3rec.stores.disk.truth import text_of
 
 ITEMS = tiny_items()["item_id"].to_list()
 USERS = tiny_events()["user_id"].unique(maintain_order=True).to_list()
-LATER = 2_000_000_000
+LATER = 1_770_000_000
 KAYAK = {"item_id": "007", "title": "Inflatable Sea Kayak", "categories": "Boats"}
 
 
 def liked(user, *items):
     return [{"user_id": user, "item_id": item, "timestamp": LATER, "rating": 5} for item in items]
+
+
+def sketch_of(snapshot, user):
+    """A user's row, the vector and the terms that the memory holds for them, and what they liked."""
+    memory, (_, row) = (
+        snapshot.memory,
+        snapshot.log.find(user) or (None, len(snapshot.memory.homes)),
+    )
+    if row >= len(memory.homes) or memory.homes[row] < 0:
+        return None
+    own = memory.parts[memory.homes[row]].select(np.array([memory.places[row]]))
+    return row, own.vectors.vectors(), own.terms, own.liked.values
 
 
 def test_an_added_event_reaches_the_next_request(live):
@@ -37,14 +50,10 @@ def test_an_added_event_reaches_the_next_request(live):
 def test_an_added_user_is_found_in_each_view(live, view):
     live.add(liked("newcomer", "007"), [KAYAK])
     snapshot = live.index.snapshot()
-    own = sketch_user("", snapshot.log.history("newcomer"), snapshot.catalogue, snapshot.settings)
-    query = (
-        Query(own.vector, [], None) if view == "dense" else Query(0 * own.vector, own.terms, None)
-    )
-    (matches,) = snapshot.memory.search([query], snapshot.settings)
-    assert matches[0].user_id == "newcomer"
-    (others,) = snapshot.memory.search([query._replace(user_id="newcomer")], snapshot.settings)
-    assert "newcomer" not in [match.user_id for match in others]
+    row, vector, terms, _ = sketch_of(snapshot, "newcomer")
+    query = (vector, Ragged.of([[]])) if view == "dense" else (0 * vector, terms)
+    assert snapshot.memory.search(*query, np.array([-1]), snapshot.settings).users[0, 0] == row
+    assert row not in snapshot.memory.search(*query, np.array([row]), snapshot.settings).users
 
 
 def test_a_new_item_is_retrieved_filtered_and_kept_apart_from_its_number(live):
@@ -61,7 +70,7 @@ def test_a_changed_item_shows_its_new_text_and_keeps_what_the_file_left_out(live
     assert after["title"] == "Walnut Chess Set"
     assert any("chess" in phrase for phrase in after["evidence"]["keyphrases"])
     assert after["evidence"]["categories"] == before["categories"]
-    assert after["evidence"]["signals"]["popularity"] == before["signals"]["popularity"]
+    assert after["evidence"]["signals"]["popularity"] > before["signals"]["popularity"] > 0
 
 
 def test_adding_the_same_file_twice_changes_nothing_but_repeated_rows_count(live):
@@ -75,7 +84,7 @@ def test_adding_the_same_file_twice_changes_nothing_but_repeated_rows_count(live
 
 def test_a_removed_item_is_in_no_result_or_evidence_until_restored(live):
     gone = tiny_events()["item_id"].mode().sort()[0]
-    title = live.index.snapshot().catalogue.title(gone)
+    title = stored_item(live, gone)["title"]
     live.remove(gone)
     for step in (lambda: None, lambda: live.add(tiny_events(), tiny_items()), live.refit):
         step()
@@ -88,26 +97,18 @@ def test_a_removed_item_is_in_no_result_or_evidence_until_restored(live):
         assert title not in json.dumps(live.index.frozen_slates())
     live.restore(gone)
     assert ids(live.recommend(candidates=[gone])) == [gone]
-    assert any(
-        item == gone for user in USERS for item, _, _ in live.index.snapshot().log.history(user)
-    )
+    assert any(item == gone for user in USERS for item, _ in history(live, user))
 
 
 def test_forget_erases_a_user_from_every_file_and_old_exports_do_not_revive_them(live):
-    snapshot, folder = live.index.snapshot(), live.index.folder
-    sketches = snapshot.memory.sketches
-    row = next(
-        r for r, own in enumerate(sketches.sketch_rows) if len(sketches.holders.row(own)) == 1
-    )
-    user, own = sketches.user_ids[row], sketches.sketch_rows[row]
-    traces = [
-        user.encode(),
-        json.dumps(sketches.texts[own]).encode(),
-        sketches.vectors[own].tobytes(),
-    ]
+    memory, folder = live.index.snapshot().derived.memory, live.index.folder
+    place = next(last for first, last in memory.holders if first < 0)
+    user = live.index.snapshot().log.fitted.user_ids[memory.sketches.users[place]]
+    in_chroma = memory.dense_vectors()[memory.holders[:, 1] == place]
+    traces = [user.encode(), memory.sketches.vectors.codes[place].tobytes(), in_chroma.tobytes()]
     assert all(files_holding(folder, trace) for trace in traces)
 
-    assert live.forget(user) == len(snapshot.log.history(user))
+    assert live.forget(user) == len(tiny_events().filter(user_id=user))
     assert live.add(tiny_events()).events == 0
     assert not any(files_holding(folder, trace) for trace in traces)
     assert "no user" in live.recommend(user_id=user)["warnings"][0]
@@ -118,8 +119,7 @@ def test_forget_erases_a_user_from_every_file_and_old_exports_do_not_revive_them
 
 def test_forget_reaches_the_frozen_slates(sample_index, tmp_path):
     recommender = Recommender.open(shutil.copytree(sample_index, tmp_path / "copy"))
-    with recommender.index.writing() as database:
-        record = database.frozen()[0]
+    record = read_frozen(recommender.index.folder, recommender.index.snapshot().generation)[0]
     users, sketch = [record.user_id, record.neighbour_ids[0]], record.slate["case"]["sketches"][0]
     recommender.forget(users)
     slates = recommender.index.frozen_slates()
@@ -172,23 +172,19 @@ def test_any_run_of_writes_leaves_the_stores_of_a_fresh_build(live, tmp_path, se
         live.refit()
 
     def stores(recommender):
-        snapshot = Recommender.open(recommender.index.folder).index.snapshot()
-        found = {}
+        snapshot, found = recommender.index.snapshot(), {}
+        catalogue, everyone = snapshot.catalogue, snapshot.settings.changed({"neighbours": 100})
         for user in [*USERS, "new"]:
-            history = snapshot.log.history(user)
-            entry = sketch_user(user, history, snapshot.catalogue, snapshot.settings)
-            query = Query(entry.vector, entry.terms, None) if entry else None
-            everyone = snapshot.settings.model_copy(update={"neighbours": 100})
-            matches = snapshot.memory.search([query], everyone)[0] if query else []
-            own = [
-                (m.sketch, [snapshot.catalogue.ids[r] for r in m.liked])
-                for m in matches
-                if m.user_id == user
-            ]
-            assert len(own) == bool(entry)
-            found[user] = history, own
-        return found
+            found[user] = [history(recommender, user)]
+            if sketch := sketch_of(snapshot, user):
+                row, vector, terms, liked = sketch
+                assert row in snapshot.memory.search(vector, terms, np.array([-1]), everyone).users
+                found[user] += map(catalogue.phrases, snapshot.memory.words(row))
+                found[user] += [sorted(catalogue.ids[item] for item in liked)]
+        people = snapshot.popularity.of_items(catalogue.rows(ITEMS))[0]
+        return found, people.tolist()
 
+    assert stores(live) == stores(Recommender.open(live.index.folder))
     assert stores(live) == stores(fresh)
 
 
@@ -219,10 +215,10 @@ for turn in range(6):
 """
     with subprocess.Popen([sys.executable, "-c", script]) as writer:
         while writer.poll() is None:
-            assert len(live.index.snapshot().log.history("pairs")) % 2 == 0
+            assert len(state_of(live, user_id="pairs")["events"]) % 2 == 0
             assert live.graph.invoke({"history": ITEMS[:2]})["recommendations"]
     assert writer.returncode == 0
-    assert len(live.index.snapshot().log.history("pairs")) == 12
+    assert len(state_of(live, user_id="pairs")["events"]) == 12
     assert live.index.snapshot().log.find(USERS[0]) is None
 
 
@@ -246,17 +242,18 @@ def test_a_rebuild_encodes_only_what_changed(live, monkeypatch):
 
     monkeypatch.setattr(Encoder, "encode", recording)
     live.add(items=[KAYAK])
-    encoded.clear()
-    live.refit()
     assert encoded
     assert all(word in "inflatable sea kayak. boats" for word in map(str.lower, encoded))
-    assert np.array_equal(live.index.snapshot().catalogue.table.columns["text"][:-1], before)
+    encoded.clear()
+    live.refit()
+    Recommender.build(tiny_events(), tiny_items(), index=live.index.folder, replace=True)
+    assert encoded == []
+    assert np.array_equal(live.index.snapshot().catalogue.table.columns["text"], before)
 
 
 def test_stand_in_text_fills_blanks_but_overrules_nothing(live):
     def stored(item_id):
-        with live.index.writing() as database:
-            return database.item(item_id)
+        return text_of(stored_item(live, item_id))
 
     before = stored(ITEMS[0])
     live.add(items=[{"item_id": ITEMS[0], "categories": "Sale"}])
@@ -266,7 +263,7 @@ def test_stand_in_text_fills_blanks_but_overrules_nothing(live):
     assert stored(ITEMS[0]) == {**before, "categories": ["Sale"], "description": "Strong and malty"}
 
     live.add(liked("someone", "bare"))
-    live.add([{"user_id": "someone", "item_id": "bare", "title": "Brass Bell"}])
+    live.add([{"user_id": "someone", "item_id": "bare", "product_name": "Brass Bell"}])
     assert stored("bare")["title"] == "Brass Bell"
 
 
@@ -284,7 +281,7 @@ def test_an_index_without_ratings_takes_its_scale_from_the_first_rated_file(tmp_
     recommender.add(rated(0, 1))
     recommender.refit()
     recommender.add(rated(1))
-    assert [y for _, y, _ in recommender.index.snapshot().log.history("u")] == [-1, 1, 1]
+    assert history(recommender, "u") == [(ITEMS[1], 1), (ITEMS[0], 1)]
     # That refit left a single sketch, whose files Chroma rewrites whenever it opens them.
     assert Recommender.open(tmp_path / "index").info()["rating_scale"] == [0, 1]
 

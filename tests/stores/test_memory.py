@@ -1,54 +1,55 @@
-import random
-
 import numpy as np
 import pytest
 
 from r3rec import Settings
-from r3rec.signals.numeric.arrays import unit
+from r3rec.signals.numeric.arrays import Ragged, unit
+from r3rec.signals.numeric.quantised import Quantised
+from r3rec.stores.users.bm25 import BM25Statistics
 from r3rec.stores.users.dense import ExactView
-from r3rec.stores.users.memory import Query, UserMemory
-from r3rec.stores.users.sketches import Sketches, UserSketch
-
-WIDTH = 8
+from r3rec.stores.users.memory import RECENT_USERS, FittedMemory, UserMemory
+from r3rec.stores.users.sketches import Sketches
 
 
-def entry(user, draw):
-    vector = unit(np.array([draw.gauss() for _ in range(WIDTH)], np.float32))
-    return UserSketch(user, str(draw.random()), vector, draw.sample("abcdefghijklmnop", 3), [1])
+def sketches_of(users, random):
+    users, words = np.array(users, np.int64), np.zeros((len(users), 1), np.int32)
+    vectors = Quantised.of(unit(random.normal(size=(len(users), 8))))
+    terms = Ragged.of([random.choice(16, 3, replace=False) for _ in users])
+    return Sketches(users, words, words, vectors, terms, Ragged.of([[user] for user in users]))
 
 
-def memory_of(count, draw):
-    sketches = Sketches.of([entry(str(user), draw) for user in range(count)], WIDTH)
-    return UserMemory(sketches, ExactView(sketches.vectors))
+def memory_of(count, random):
+    fitted = FittedMemory.of(sketches_of(range(count), random))
+    return UserMemory.of(fitted, ExactView(fitted.dense_vectors))
 
 
 @pytest.mark.parametrize("stored", [0, 100])
 def test_changes_one_by_one_give_the_neighbours_that_all_at_once_do(stored):
-    draw = random.Random(0)
-    start = stepwise = memory_of(stored, draw)
+    random = np.random.default_rng(0)
+    start = stepwise = memory_of(stored, random)
     latest = {}
-    for user in map(str, draw.choices(range(400), k=500)):
-        latest[user] = entry(user, draw) if draw.random() < 0.9 else None
-        stepwise = stepwise.changed({user: latest[user]})
-    askers = [entry(user, draw) for user in list(latest)[:50]]
-    queries = [Query(asker.vector, asker.terms, asker.user_id) for asker in askers]
-
-    def neighbours(memory):
-        return [[match[:3] for match in own] for own in memory.search(queries, Settings())]
-
-    assert all(neighbours(stepwise))
-    assert neighbours(stepwise) == neighbours(start.changed(latest))
+    for user in random.integers(600, size=700).tolist():
+        latest[user] = sketches_of([user] * (random.random() < 0.9), random)
+        stepwise = stepwise.changed(np.array([user]), latest[user])
+    everyone = Sketches.joined(list(latest.values()))
+    askers = everyone.select(np.arange(50))
+    query = askers.vectors.vectors(), askers.terms, askers.users, Settings()
+    found, at_once = (
+        stepwise.search(*query),
+        start.changed(np.array([*latest]), everyone).search(*query),
+    )
+    assert all(len(part.users) for part in stepwise.parts[1:])
+    assert (found.users >= 0).all() and (found.users != askers.users[:, None]).all()
+    assert found.users.tolist() == at_once.users.tolist()
+    assert found.similarities.tolist() == at_once.similarities.tolist()
+    assert stepwise.liked(found.users.ravel()).values.tolist() == found.users.ravel().tolist()
 
 
 def test_a_change_does_not_index_all_earlier_ones_again(monkeypatch):
-    draw, sizes, build = random.Random(0), [], Sketches.of
-    memory = memory_of(10, draw).changed({str(n): entry(str(n), draw) for n in range(1000)})
-
-    def counted(*arguments):
-        sizes.append(len((sketches := build(*arguments)).user_ids))
-        return sketches
-
-    monkeypatch.setattr(Sketches, "of", counted)
-    for user in map(str, range(1000, 1100)):
-        memory = memory.changed({user: entry(user, draw)})
-    assert max(sizes) <= 100
+    random, sizes, build = np.random.default_rng(0), [], BM25Statistics.postings
+    memory = memory_of(10, random).changed(np.arange(1000), sketches_of(range(1000), random))
+    monkeypatch.setattr(
+        BM25Statistics, "postings", lambda *given: sizes.append(len(given[1])) or build(*given)
+    )
+    for user in range(1000, 1100):
+        memory = memory.changed(np.array([user]), sketches_of([user], random))
+    assert max(sizes) == 100 < RECENT_USERS
