@@ -8,7 +8,7 @@ export LANGSMITH_TRACING := false
 export LANGGRAPH_CLI_NO_ANALYTICS := 1
 export LANGGRAPH_NO_VERSION_CHECK := true
 
-.PHONY: install demo studio test test-llm test-wheel lint types
+.PHONY: install demo serve studio test test-llm test-wheel lint types
 
 install: .venv/src/r3rec
 
@@ -20,7 +20,7 @@ install: .venv/src/r3rec
 # Editors, mypy and import-linter cannot follow the package-dir mapping, so they get it as links.
 .venv/src/r3rec: .venv/installed app
 	rm -rf $@ && mkdir -p $@
-	ln -s $(addprefix $(CURDIR)/,$(wildcard app/*.py) app/py.typed app/cli $(FOLDERS)) $@
+	ln -s $(addprefix $(CURDIR)/,$(wildcard app/*.py) app/py.typed app/cli app/server $(FOLDERS)) $@
 	echo $(CURDIR)/.venv/src > "$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')/r3rec.pth"
 
 .venv/installed-%: .venv/installed | install
@@ -29,6 +29,9 @@ install: .venv/src/r3rec
 
 demo: install
 	$(BIN)/r3rec demo
+
+serve: install
+	$(BIN)/r3rec serve --sample
 
 studio: .venv/installed-studio
 	$(BIN)/python -m r3rec.studio

@@ -13,6 +13,11 @@ class R3RecError(Exception):
 class InputError(R3RecError, ValueError):
     """A file, a setting or a request cannot be used as it is."""
 
+    def __init__(self, message: str = "", field: str | None = None) -> None:
+        """`field` is the path to the value at fault, such as `history.0.rating`."""
+        super().__init__(message)
+        self.field = field
+
 
 class StoreError(R3RecError):
     """An index is missing, damaged, busy, unreachable or from a newer version."""
@@ -28,5 +33,6 @@ def invalid(what: str, error: "ValidationError") -> InputError:
     # A union's branches stand in the path under their type names.
     steps = [str(s)[:60] for s in fault["loc"] if "[" not in str(s) and s not in ("Event", "Item")]
     message = "there is no such field" if fault["type"] == "extra_forbidden" else fault["msg"]
-    where = f" at {'.'.join(steps)}" if steps else ""
-    return InputError(f"Invalid {what}{where}: {message.removeprefix('Value error, ')}.")
+    field = ".".join(steps) or None
+    where = f" at {field}" if field else ""
+    return InputError(f"Invalid {what}{where}: {message.removeprefix('Value error, ')}.", field)

@@ -1,0 +1,1 @@
+"""`r3rec serve`: the HTTP service and its explorer page."""
