@@ -128,7 +128,7 @@ class FeedbackRule(BaseModel):
         low: float | None = None,
         high: float | None = None,
     ) -> Kind:
-        """A rating outranks the type, unless that is negative. `low` and `high` are a file's own."""
+        """A rating outranks any type but a negative one. `low` and `high` are a file's own."""
         by_type = self.meaning(event) if event and event.strip() else Kind.PURCHASE
         if by_type is None:
             raise InputError(f"{str(event)[:60]!r} {unknown_type(str(event))}")

@@ -61,6 +61,8 @@ class Event(TypedDict, total=False):
     rating: Annotated[float | str | None, _value(read_rating)]
     event: Annotated[Id | None, _value(str)]
     quantity: Annotated[float | None, _value(str)]
+    order_id: Annotated[Id | None, _value(str)]
+    session_id: Annotated[Id | None, _value(str)]
 
 
 @with_config(STRICT_KEYS)
@@ -81,6 +83,7 @@ class Request(TypedDict, total=False):
     exclude_categories: Annotated[list[Text], Field(max_length=limits.FILTER_VALUES)] | None
     exclude_ids: Annotated[list[Id], Field(max_length=limits.FILTER_VALUES)] | None
     allow_repeats: bool | None
+    now: Annotated[float | str | None, _value(parse_time)]
     detail: Literal["full", "brief"] | None
 
 

@@ -21,6 +21,8 @@ class Evidence(TypedDict):
     contributions: dict[str, float]
     """How far each kind of evidence moved the local score, in log-odds."""
     local_score: float
+    chance: NotRequired[float]
+    """That the user chooses it next in this visit, or at all in their next one."""
     llm: NotRequired[LLMEvidence]
 
 

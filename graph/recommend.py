@@ -19,7 +19,7 @@ from r3rec.nodes.judge import ajudge
 from r3rec.nodes.resolve import check, resolve
 from r3rec.nodes.state import State
 from r3rec.nodes.state_block import StateBlock
-from r3rec.nodes.wording import events_in_words, seen_in_words
+from r3rec.nodes.wording import history_in_words
 
 ContextFor = Callable[[str | None], Context]
 """The context at a revision of the index, or at the newest."""
@@ -64,8 +64,7 @@ def _resolve_node(context_for: ContextFor) -> Any:
             **dict.fromkeys(request),
             "request": checked.request,
             "revision": context.snapshot.revision,
-            "events": events_in_words(block),
-            "seen": seen_in_words(block),
+            **history_in_words(block),
             "new_items": checked.new_items,
             "warnings": block.warnings[0],
         }

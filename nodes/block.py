@@ -13,6 +13,7 @@ from r3rec.signals.paper.neighbours import sketch_text
 from r3rec.signals.paper.polarity import Horizons
 from r3rec.signals.paper.timeline import Aged, Timelines
 from r3rec.signals.paper.words import Words
+from r3rec.signals.visits import Moments
 from r3rec.stores.items.catalogue import Catalogue
 from r3rec.stores.snapshot import Snapshot
 
@@ -50,6 +51,9 @@ class Block:
 
     events: Timelines
     """The last H_max of each request."""
+    past: Timelines
+    """What each user has chosen, in those events and long before them."""
+    moments: Moments
     seen: Ragged
     """What a search must leave out, by all of a user's events."""
     keyphrases: Ints
@@ -69,7 +73,7 @@ class Block:
         askers: Ints,
         warnings: list[list[str]],
     ) -> None:
-        """`askers` are the users' rows, or NONE. `catalogue` has what the requests brought along."""
+        """`askers` are the users' rows, or NONE. `catalogue` has the requests' own items too."""
         self.snapshot, self.llm, self.settings = (
             context.snapshot,
             context.llm,

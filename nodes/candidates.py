@@ -4,17 +4,13 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from r3rec.data.request import DEFAULT_K, Request
+from r3rec.data.request import Request
 from r3rec.nodes.block import Block
-from r3rec.signals.items.affinity import recency_weights
-from r3rec.signals.numeric.arrays import NONE, Floats, Ints, Mask, Ragged, padded, unit
-from r3rec.signals.numeric.selection import Allowed, best_of_all, best_of_sums
-from r3rec.signals.numeric.sparse import SparseRows
+from r3rec.nodes.sources import quotas, usual_sources
+from r3rec.signals.numeric.arrays import NONE, Ints, Mask, Ragged, padded
+from r3rec.signals.numeric.selection import Allowed, best_of_all
 from r3rec.stores.items.catalogue import Catalogue
 
-RECENT_ITEMS = 10
-QUOTAS = {"sequence": 40, "text": 20, "follows": 15, "together": 15, "votes": 10, "demand": 10}
-"""How many candidates each source gives for a top 10."""
 STEERED_QUOTA = 40
 Filter = tuple[frozenset[str], frozenset[str]]
 """The categories to include, and those to exclude."""
@@ -89,43 +85,12 @@ def _barred(block: Block, excluded: Ragged) -> Ragged:
 
 def _sources(block: Block, allowed: Allowed, sizes: Ints) -> Iterator[Ints]:
     """Each is requests × rows, padded with NONE. A size of zero asks for none."""
-    snapshot, catalogue = block.snapshot, block.catalogue
-
-    def quotas(for_ten: int) -> Ints:
-        return np.maximum(for_ten * sizes // DEFAULT_K, for_ten) * (sizes > 0)
-
-    # Every item has a demand, so there are k items if the filters leave as many.
-    demand = padded(snapshot.popularity.demand, len(catalogue))
-    yield best_of_all(demand, allowed, quotas(QUOTAS["demand"]))
+    catalogue = block.catalogue
+    demand = padded(block.snapshot.popularity.demand, len(catalogue))
     for request, slot in zip(*np.nonzero(block.intent_edits.weights > 0), strict=True):
         (category,) = catalogue.phrases(block.intent_edits.rows[request, slot, None])
         inside = np.where(_within([category], catalogue), demand, -np.inf).astype(np.float32)
-        only = quotas(STEERED_QUOTA) * (np.arange(len(block)) == request)
+        only = quotas(STEERED_QUOTA, sizes) * (np.arange(len(block)) == request)
         yield best_of_all(inside, allowed, only)
 
-    liked, width = block.neighbours.liked, block.neighbours.similarities.shape[1]
-    ones = np.ones(max(len(liked.values), len(liked.starts)), np.float32)
-    likes = SparseRows(liked.starts, liked.values.astype(np.int32), ones)
-    voters = Ragged(width * np.arange(len(block) + 1), np.arange(width * len(block)))
-    yield best_of_sums(likes, voters, ones, 1.0, allowed, quotas(QUOTAS["votes"]))
-
-    recent = block.events.chosen.last(RECENT_ITEMS)
-    weights = recency_weights(recent, snapshot.models.ranker.recent_half_life) * recent.weights
-    for name in ("follows", "together"):
-        table = getattr(snapshot.derived.counts, name)
-        yield best_of_sums(table, recent.rows, weights, 0.0, allowed, quotas(QUOTAS[name]))
-
-    lately = _sums(recent.starts, catalogue.take(recent.items, "text") * weights[:, None])
-    queries = {
-        "sequence": block.next_item,
-        "text": unit(block.interests).mean(axis=1) / 2 + unit(lately),
-    }
-    for name, own in queries.items():
-        for index in snapshot.searches(name):
-            yield index.search(own, allowed, quotas(QUOTAS[name]))
-
-
-def _sums(starts: Ints, vectors: Floats) -> Floats:
-    sums, is_filled = np.zeros((len(starts) - 1, vectors.shape[1]), np.float32), np.diff(starts) > 0
-    sums[is_filled] = np.add.reduceat(vectors, starts[:-1][is_filled])
-    return sums
+    yield from usual_sources(block, allowed, sizes)

@@ -13,14 +13,17 @@ from r3rec.data.request import DEFAULT_K, Event, Item, Request, validate_request
 from r3rec.data.text import clean_categories, clean_text, id_spellings, person_id
 from r3rec.nodes.block import Block, Context
 from r3rec.signals.events import EVENT, is_in_the_future
-from r3rec.signals.numeric.arrays import NONE, Ints
+from r3rec.signals.numeric.arrays import NONE
 from r3rec.signals.paper.timeline import Timelines
+from r3rec.signals.visits import NO_KEY, Moments, visit_key
 from r3rec.stores.items.catalogue import Catalogue
 from r3rec.stores.snapshot import Snapshot
 
 NAMED_IDS = 10
-Given = tuple[int, int, float, float]
-"""An event's item, kind, quantity and time."""
+HABIT_EVENTS = 2000
+"""How far back a user's habits are read."""
+Given = tuple[int, int, float, float, int]
+"""An event's item, kind, quantity, time and visit."""
 
 
 class Checked(NamedTuple):
@@ -29,6 +32,7 @@ class Checked(NamedTuple):
     asker: int
     events: list[Given]
     """Those that the snapshot's log lacks."""
+    now: float
     new_items: list[Item]
     warnings: list[str]
 
@@ -42,15 +46,22 @@ def check(given: object, snapshot: Snapshot) -> Checked:
     if events:
         request["history"] = [snapshot.catalogue.ids[event[0]] for event in events]
     asker, pending = _stored_user(request, snapshot, warnings)
-    return Checked(request, asker, pending + events, new_items, warnings)
+    times = [own for own in (event[3] for event in pending + events) if not math.isnan(own)]
+    stated: Any = request.get("now")
+    now = max([*times, snapshot.log.now]) if stated is None else stated
+    if request.get("user_id") and all(math.isnan(event[3]) for event in events):
+        # What a known user is doing happens now, and not at their last visit.
+        events = [(item, kind, quantity, now, visit) for item, kind, quantity, _, visit in events]
+    return Checked(request, asker, pending + events, now, new_items, warnings)
 
 
 def resolve(checked: Sequence[Checked], context: Context) -> Block:
     """A request that brings items along must be alone in its block."""
     snapshot = context.snapshot
-    requests, askers, given, new_items, warnings = zip(*checked, strict=True)
-    rows = [(place, *event, 0) for place, own in enumerate(given) for event in own]
-    users, further = np.array(askers), np.array(rows, EVENT)
+    requests, askers, given, nows, new_items, warnings = zip(*checked, strict=True)
+    rows = [(place, *own[:4], 0, own[4]) for place, events in enumerate(given) for own in events]
+    users, now, further = np.array(askers), np.array(nows), np.array(rows, EVENT)
+    further["clock"] = np.where(np.isnan(further["time"]), now[further["user"]], further["time"])
     timelines = snapshot.log.timelines(users, snapshot.catalogue.offers.removed, further)
     block = Block(context, snapshot.with_guests(new_items[0]), requests, users, list(warnings))
     has_log = len(snapshot.log.fitted.events) or len(snapshot.log.later)
@@ -60,14 +71,16 @@ def resolve(checked: Sequence[Checked], context: Context) -> Block:
     if not snapshot.models.ranker.examples:
         for own in warnings:
             own.append("The index has too few events to learn from: the judge's weights are fixed.")
-    return with_timelines(block, timelines, snapshot.settings.history_limit)
+    block.moments = Moments.of(timelines, now, np.array(["history" in own for own in requests]))
+    return with_timelines(block, timelines)
 
 
-def with_timelines(block: Block, timelines: Timelines, length: int | Ints) -> Block:
+def with_timelines(block: Block, timelines: Timelines) -> Block:
     """Repeats may be allowed, but never an item that the user dislikes."""
     may_repeat = np.array([bool(request.get("allow_repeats")) for request in block.requests])
     block.seen = timelines.rows.where((timelines.signs < 0) | ~may_repeat[timelines.users])
-    block.events = timelines.last(length)
+    block.events = timelines.last(block.settings.history_limit)
+    block.past = timelines.last(max(HABIT_EVENTS, block.settings.history_limit)).chosen
     return block
 
 
@@ -80,15 +93,14 @@ def _stored_user(
     pending = []
     if snapshot.pending:
         for spelling in [user_id] if user_id else id_spellings(typed):
-            if pending := snapshot.pending(spelling)[["item", "kind", "quantity", "time"]].tolist():
+            fields = ["item", "kind", "quantity", "time", "visit"]
+            if pending := snapshot.pending(spelling)[fields].tolist():
                 user_id = person_id(spelling)
                 break
     if not user_id:
         warnings.append(f"The index has no user {typed!r}, so they count as a new visitor.")
     request["user_id"] = user_id
-    return row, [
-        (item, kind, amount, _believable(time, [])) for item, kind, amount, time in pending
-    ]
+    return row, [(*own, _believable(time, []), visit) for *own, time, visit in pending]  # type: ignore[misc]
 
 
 def _given_events(
@@ -101,12 +113,13 @@ def _given_events(
         if (row := catalogue.find(typed)) is None or removed[row]:
             unknown.append(typed)
         elif isinstance(entry, str):
-            events.append((row, Kind.PURCHASE.value, math.nan, math.nan))
+            events.append((row, Kind.PURCHASE.value, math.nan, math.nan, NO_KEY))
         else:
             given: Any = entry
             quantity, time = given.get("quantity") or math.nan, given.get("timestamp")
             kind = Kind.RETURN if quantity < 0 else _kind(given, snapshot.rule)
-            events.append((row, kind.value, quantity, _believable(time, warnings)))
+            visit = visit_key(given.get("order_id"), given.get("session_id"))
+            events.append((row, kind.value, quantity, _believable(time, warnings), visit))
     if unknown:
         warnings.append(f"Skipped in the history, as the catalogue lacks them: {_named(unknown)}.")
     return events

@@ -1,6 +1,6 @@
 """The state of one request, as a person reads and edits it in Studio: words and their weights."""
 
-from typing import NotRequired
+from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
@@ -16,6 +16,19 @@ class PastEvent(TypedDict):
     weight: NotRequired[float]
     """1 for a purchase, a like or a dislike, and less for a view or a middling rating."""
     timestamp: float | None
+    visit: NotRequired[int]
+    in_order: NotRequired[bool]
+    """Whether it is a line of an order."""
+
+
+class EarlierChoices(TypedDict):
+    """Column by column, since there may be thousands."""
+
+    item_id: list[str]
+    weight: list[float]
+    timestamp: list[float | None]
+    visit: list[int]
+    in_order: list[bool]
 
 
 class Neighbour(TypedDict):
@@ -37,6 +50,10 @@ class State(Request, total=False):
     revision: str
     """The version of the index that the whole request reads."""
     events: list[PastEvent]
+    earlier: EarlierChoices
+    """What the user chose before `events`, which shows what they buy again."""
+    question: Literal["this_visit", "next_visit"]
+    idle_days: float | None
     seen: list[str]
     """What a search leaves out, by all of the user's events."""
     new_items: list[Item]

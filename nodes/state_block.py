@@ -18,12 +18,13 @@ from r3rec.signals.paper.polarity import Horizons, Sides
 from r3rec.signals.paper.timeline import Timelines, filled_times
 from r3rec.signals.paper.words import Words
 from r3rec.signals.ranking.signal_table import SIGNAL_ROWS
+from r3rec.signals.visits import Moments
 
 _in_order = itemgetter(*SIGNAL_ROWS)
 
 
 class StateBlock(Block):
-    """Each field is read when a stage first asks for it. Items withdrawn during a pause stay out."""
+    """Each field is read when a stage first asks for it. Items withdrawn in a pause stay out."""
 
     def __init__(self, state: State, context: Context) -> None:
         snapshot, request, guests = context.snapshot, state["request"], state.get("new_items") or []
@@ -58,16 +59,43 @@ class StateBlock(Block):
 
     @cached_property
     def events(self) -> Timelines:  # type: ignore[override]
-        given = self._state["events"]
-        rows = self.catalogue.rows(event["item_id"] for event in given)
-        times = np.array([event["timestamp"] for event in given], float)
+        return self._timelines(self._event_columns)
+
+    @cached_property
+    def past(self) -> Timelines:  # type: ignore[override]
+        earlier: Any = self._state.get("earlier")
+        if not (earlier and earlier["item_id"] and self._state["events"]):
+            return self.events.chosen
+        earlier = {**earlier, "polarity": [1] * len(earlier["item_id"])}
+        joined = {name: earlier[name] + own for name, own in self._event_columns.items()}
+        return self._timelines(joined).chosen
+
+    @cached_property
+    def moments(self) -> Moments:  # type: ignore[override]
+        is_between = self._state.get("question") == "next_visit"
+        return Moments(np.array([is_between]), np.array([self._state.get("idle_days")], float))
+
+    @cached_property
+    def _event_columns(self) -> dict[str, list[Any]]:
+        given: Any = self._state["events"]
+        needed = {
+            name: [own[name] for own in given] for name in ("item_id", "polarity", "timestamp")
+        }
+        defaults = {"weight": 1, "visit": 0, "in_order": False}
+        return needed | {name: [own.get(name, d) for own in given] for name, d in defaults.items()}
+
+    def _timelines(self, columns: dict[str, list[Any]]) -> Timelines:
+        """An event without a visit belongs to the one before it."""
+        rows, times = self.catalogue.rows(columns["item_id"]), np.array(columns["timestamp"], float)
         return Timelines(
-            np.array([0, len(given)]),
+            np.array([0, len(rows)]),
             rows,
-            np.array([event["polarity"] for event in given], np.int8),
-            np.array([event.get("weight", 1) for event in given], np.float32),
+            np.array(columns["polarity"], np.int8),
+            np.array(columns["weight"], np.float32),
             filled_times(0 * rows, times),
             times,
+            np.maximum.accumulate(np.array(columns["visit"], np.int64)),
+            np.array(columns["in_order"], bool),
         ).where(~self.catalogue.offers.removed[rows])
 
     @cached_property

@@ -1,15 +1,17 @@
 """From a block's arrays to words: for the graph's state, and for an LLM."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from r3rec.data.case import Keywords, Polarity, Weights
 from r3rec.nodes.block import Block
 from r3rec.nodes.evidence import DECIMALS
-from r3rec.nodes.state import CandidateEvidence, Neighbour, PastEvent
+from r3rec.nodes.state import CandidateEvidence, Neighbour, State
 from r3rec.signals.numeric.arrays import NONE
 from r3rec.signals.paper.polarity import Sides
+from r3rec.signals.paper.timeline import Timelines
 from r3rec.signals.paper.words import Words
 from r3rec.signals.ranking.signal_table import SIGNAL_ROWS
 
@@ -35,21 +37,30 @@ def _weights(block: Block, words: Words, request: int) -> Weights:
 # The graph runs one request at a time, so the rest are of a block of one.
 
 
-def events_in_words(block: Block) -> list[PastEvent]:
-    events, weights = block.events, block.events.weights.astype(float).round(DECIMALS + 3)
-    items = map(block.catalogue.words, events.items.tolist())
-    return [
-        {
-            "item_id": item.item_id,
-            "title": item.title,
-            "polarity": sign,
-            "weight": weight,
-            "timestamp": None if math.isnan(time) else time,
+def history_in_words(block: Block) -> State:
+    """All that `resolve` tells of the user."""
+    events, past, ((is_between,), (idle,)) = block.events, block.past, block.moments
+    first_visit = min([*past.visits[:1], *events.visits[:1]], default=0)
+
+    def columns(own: Timelines) -> Any:
+        return {
+            "item_id": list(map(block.catalogue.ids.__getitem__, own.items.tolist())),
+            "weight": own.weights.astype(float).round(DECIMALS + 3).tolist(),
+            "timestamp": [None if math.isnan(time) else time for time in own.times.tolist()],
+            "visit": (own.visits - first_visit).tolist(),
+            "in_order": own.in_order.tolist(),
         }
-        for item, sign, weight, time in zip(
-            items, events.signs.tolist(), weights.tolist(), events.times.tolist(), strict=True
-        )
-    ]
+
+    titles = [block.catalogue.words(row).title for row in events.items.tolist()]
+    recent = columns(events) | {"title": titles, "polarity": events.signs.tolist()}
+    rows: Any = [dict(zip(recent, own, strict=True)) for own in zip(*recent.values(), strict=True)]
+    return {
+        "events": rows,
+        "earlier": columns(past.where(past.places_back >= len(events.chosen.items))),
+        "question": "next_visit" if is_between else "this_visit",
+        "idle_days": None if math.isnan(idle) else float(idle),
+        "seen": seen_in_words(block),
+    }
 
 
 def seen_in_words(block: Block) -> list[str]:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from r3rec.data.feedback import Kind
 from r3rec.signals.numeric.arrays import Floats, Ints, Mask, kernel, round_robin_turns
 from r3rec.signals.paper.timeline import DAY, Timelines, filled_times
+from r3rec.signals.visits import NO_KEY, is_order, visit_numbers
 
 EVENT = np.dtype(
     [
@@ -18,6 +19,7 @@ EVENT = np.dtype(
         ("quantity", np.float32),  # NaN where it is not given, as is the time
         ("time", np.float64),
         ("clock", np.float64),  # the time, or else just after all that arrived before it
+        ("visit", np.int64),  # the `visit_key` of its order or session
     ]
 )
 Events = NDArray[np.void]
@@ -28,6 +30,7 @@ CLOCK_SKEW = 2 * DAY
 REPEATS_LEARNED = 10
 LARGEST_SHARE = 0.02
 _VOID, _VIEW, _CART, _PURCHASE, _LIKE, _MIDDLING, _DISLIKE, _RETURN, _UNCART = map(int, Kind)
+_SCATTER = np.uint32(2_654_435_761)
 _SIGNS = np.array([kind.sign for kind in Kind], np.int8)
 _STANDING = np.dtype(
     [
@@ -65,6 +68,22 @@ def by_user(events: Events) -> Events:
     return grouped[np.lexsort((grouped["time"], grouped["user"]))]
 
 
+def with_orders_whole(events: Events) -> Events:
+    """Of events `by_user`. An order's lines have no order of their own, so they stand together at
+    the time of its first, sorted by a hash of their items. A later return is no part of it."""
+    if not (is_line := is_order(events["visit"])).any():
+        return events
+    is_undone = is_line & (_SIGNS[events["kind"]] < 0)
+    events["visit"][is_undone] = NO_KEY
+    lines, firsts = np.flatnonzero(is_line & ~is_undone), np.arange(len(events))
+    keys = events["visit"][lines] ^ events["user"][lines].astype(np.int64) << 1
+    _, first_lines, orders = np.unique(keys, return_index=True, return_inverse=True)
+    firsts[lines] = lines[first_lines[orders]]
+    for name in ("time", "clock"):
+        events[name] = events[name][firsts]
+    return events[np.lexsort((events["item"].astype(np.uint32) * _SCATTER, firsts))]
+
+
 def log_order(events: Events) -> Ints:
     """The places of all users' events, oldest first, with each user's as in `by_user`."""
     order, times = np.argsort(events["user"], kind="stable"), np.empty(len(events))
@@ -81,7 +100,7 @@ def kind_weights(events: Events) -> Floats:
 
 def net_timelines(events: Events, user_count: int, weights: Floats) -> Timelines:
     """What each user's events come to, without those that a later one has overruled."""
-    ordered = by_user(events)
+    ordered = with_orders_whole(by_user(events))
     kinds = _net_kinds(ordered, int(ordered["item"].max(initial=0)) + 1)
     kept, kinds = ordered[kinds != _VOID], kinds[kinds != _VOID]
     return Timelines(
@@ -91,6 +110,8 @@ def net_timelines(events: Events, user_count: int, weights: Floats) -> Timelines
         weights[kinds],
         kept["time"].copy(),
         kept["clock"].copy(),
+        visit_numbers(kept),
+        is_order(kept["visit"]),
     )
 
 

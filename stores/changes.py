@@ -9,6 +9,7 @@ import xxhash
 
 from r3rec.signals.events import EVENT, Events
 from r3rec.signals.numeric.arrays import Floats
+from r3rec.signals.visits import visit_key
 from r3rec.stores.disk import serialization
 from r3rec.stores.disk.database import Database, FeedbackRow
 from r3rec.stores.disk.manifest import Head
@@ -56,10 +57,11 @@ def with_items(snapshot: Snapshot, database: Database, head: Head) -> Snapshot:
         earlier = described_after(database, since, snapshot.encoder.identity)
         snapshot = snapshot.with_items(snapshot.describe(items, earlier))
     if offers := database.offers_after(since):
-        item_ids, attributes, removals = zip(*offers, strict=True)
+        item_ids, attributes, removals, arrivals = zip(*offers, strict=True)
         with database.decoding():
             rows = snapshot.catalogue.rows(item_ids)
-            snapshot = snapshot.with_offers(rows, attributes, [own > 0 for own in removals])
+            removed = [own > 0 for own in removals]
+            snapshot = snapshot.with_offers(rows, attributes, removed, arrivals)
     if forgotten := database.forgotten_after(since):
         snapshot = snapshot.without_users(forgotten)
     cursor = snapshot.cursor._replace(change=head.cursor.change)
@@ -85,9 +87,10 @@ def with_events(snapshot: Snapshot, database: Database, head: Head) -> Snapshot:
 
 def as_events(rows: Sequence[FeedbackRow], snapshot: Snapshot) -> Events:
     """Their `user` and `clock` are left at zero."""
-    _, _, item_ids, times, quantities, *feedback = zip(*rows, strict=True)
+    _, _, item_ids, times, quantities, *feedback, orders, sessions = zip(*rows, strict=True)
     events = np.zeros(len(rows), EVENT)
     events["item"] = snapshot.catalogue.rows(item_ids)
     events["kind"] = list(map(cache(snapshot.rule.kind), *feedback))
     events["time"], events["quantity"] = np.array([times, quantities], float)
+    events["visit"] = list(map(visit_key, orders, sessions))
     return events

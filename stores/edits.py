@@ -1,14 +1,15 @@
-"""`add`, `remove` and `restore`: each is one transaction, which readers lay over their generation."""
+"""`add`, `remove` and `restore`: one transaction each, which readers lay over their generation."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from r3rec.data.errors import InputError
 from r3rec.data.text import person_id
 from r3rec.signals.events import is_in_the_future
 from r3rec.signals.paper.timeline import DAY
-from r3rec.stores import changes
+from r3rec.stores import changes, forks
 from r3rec.stores.disk.database import Database
 from r3rec.stores.disk.truth import REMOVED, RESTORED, StoredItem, Truth, text_of
 from r3rec.stores.index import Index
@@ -35,6 +36,9 @@ class Added:
 def add(
     index: Index, events: "Source | None", items: "Source | None", options: "ReadOptions | None"
 ) -> Added:
+    if forks.has_lost_polars():
+        return forks.call_apart(_add_to, index.folder, index.chroma_url, events, items, options)
+
     from r3rec.data.reading import Held, read_dataset
     from r3rec.stores.disk.tombstones import without_erased
 
@@ -58,6 +62,10 @@ def add(
     index.settled()
     notes = [*reading.notes, *future_note(given.events), *notes]
     return Added(stored, reading.dataset.events.height - stored, changed, notes)
+
+
+def _add_to(folder: Path, chroma_url: str | None, *given: Any) -> Added:
+    return add(Index(folder, chroma_url), *given)
 
 
 def future_note(events: "pl.DataFrame") -> list[str]:
@@ -118,8 +126,9 @@ def _put_items(
         for item, r in zip(given, rows, strict=True)
     ]
     old = {item["item_id"]: item for item in database.items(ids)}
-    merged = dict(old)
+    merged, arrival = dict(old), database.head().cursor.place + 1
     for item_id, item in zip(ids, given, strict=True):
+        item["arrival"] = arrival
         merged[item_id] = _merged(merged[item_id], item, reading) if item_id in merged else item
     changed = [item for item_id, item in merged.items() if item != old.get(item_id)]
     rewritten, others = list[StoredItem](), list[StoredItem]()

@@ -21,7 +21,7 @@ import numpy as np
 from r3rec.data.case import FrozenSlate
 from r3rec.data.errors import StoreError
 from r3rec.signals.events import EVENT, Events
-from r3rec.stores import changes
+from r3rec.stores import changes, forks
 from r3rec.stores.disk import folder as folders
 from r3rec.stores.disk.database import Database
 from r3rec.stores.disk.frozen import without_items
@@ -117,6 +117,7 @@ class Index:
     @contextmanager
     def rewriting(self) -> Iterator[None]:
         self._check_usable()
+        forks.check_polars()
         with folders.rewriting(self.folder):
             folders.sweep(self.folder, self.manifest().generation)
             yield

@@ -149,9 +149,15 @@ class Snapshot:
         stale = np.union1d(self.stale_items, catalogue.rows(described.ids))
         return replace(self, catalogue=catalogue, stale_items=stale)
 
-    def with_offers(self, rows: Ints, attributes: Sequence[str], removed: Sequence[bool]) -> Self:
+    def with_offers(
+        self,
+        rows: Ints,
+        attributes: Sequence[str],
+        removed: Sequence[bool],
+        arrivals: Sequence[int],
+    ) -> Self:
         before = self.catalogue.offers
-        offers = before.changed(rows, attributes, removed)
+        offers = before.changed(rows, attributes, removed, arrivals)
         stale = np.union1d(self.stale_items, np.flatnonzero(offers.removed != before.removed))
         return replace(self, catalogue=replace(self.catalogue, offers=offers), stale_items=stale)
 

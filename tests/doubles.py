@@ -37,10 +37,10 @@ def aged(*events):
 
 
 def log(*rows):
-    """Events in order of arrival: user, item, and perhaps kind, time and quantity."""
-    defaults = 0, 0, Kind.PURCHASE, np.nan, np.nan
+    """Events in order of arrival: user, item, and perhaps kind, time, quantity and visit."""
+    defaults = 0, 0, Kind.PURCHASE, np.nan, np.nan, 0
     whole = [(*row, *defaults[len(row) :]) for row in rows]
-    return arrived(np.array([(u, i, k, q, t, 0) for u, i, k, t, q in whole], EVENT))
+    return arrived(np.array([(u, i, k, q, t, 0, v) for u, i, k, t, q, v in whole], EVENT))
 
 
 def timelines(*rows, users=None):

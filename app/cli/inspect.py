@@ -29,7 +29,7 @@ def inspect(
     rating_scale: read.RatingScaleOption = None,
     encoding: read.EncodingOption = None,
 ) -> None:
-    """Show how files would be read: columns, rows, counts and warnings. Builds nothing."""
+    """Show how files would be read. It gives columns, rows and warnings, and builds nothing."""
     from r3rec.cli.console import plain
     from r3rec.data.feedback import Kind
     from r3rec.data.language import default_encoder

@@ -17,6 +17,7 @@ from r3rec.signals.events import net_timelines
 from r3rec.signals.numeric.arrays import NONE, Floats, Ints, Mask, Ragged, round_robin_turns
 from r3rec.signals.ranking.holdout import HARD_NEGATIVES, HeldOut, logq_correction, random_negatives
 from r3rec.signals.ranking.ranker_training import TrainingRows
+from r3rec.signals.visits import Moments
 from r3rec.stores.disk.frozen import FrozenRecord
 from r3rec.stores.snapshot import Snapshot
 
@@ -99,7 +100,9 @@ class HoldoutReplay:
             Context(snapshot), snapshot.catalogue, [request] * len(targets), askers, warnings
         )
         lengths = np.where(is_visitor, (limit + 1) ** lengths, limit).astype(int)
-        run_stages(with_timelines(block, replace(whole, times=times), lengths), last="candidates")
+        shown = replace(whole, times=times).last(lengths)
+        block.moments = Moments(np.zeros(len(targets), bool), np.zeros(len(targets)))
+        run_stages(with_timelines(block, shown), last="candidates")
         drawn = [
             self._draw(
                 target, block.slates.row(n), whole.rows.row(n), block.events.rows.row(n), random
@@ -119,7 +122,7 @@ class HoldoutReplay:
         in_view: Ints,
         random: np.random.Generator,
     ) -> tuple[list[int], list[bool], list[float]]:
-        """In place of the retrieved slate: the target, random negatives and a few retrieved ones."""
+        """The target, random negatives and a few retrieved ones."""
         # A request leaves out what was seen long ago, and no signal could tell those items apart.
         pool = set(retrieved.tolist()) - set(history.tolist()).difference(in_view.tolist())
         hard = random.permutation(sorted(pool))[:HARD_NEGATIVES].tolist()

@@ -27,6 +27,7 @@ from r3rec.signals.ranking.ranker import Ranker
 from r3rec.signals.ranking.ranker_training import fit_ranker
 from r3rec.signals.ranking.signal_table import PAPER_SIGNALS, SIGNALS
 from r3rec.signals.sequence.model import SequenceModel
+from r3rec.signals.visits import visit_keys
 from r3rec.stores.disk.database import as_json
 from r3rec.stores.disk.frozen import FrozenRecord
 from r3rec.stores.disk.truth import Truth
@@ -76,7 +77,8 @@ def keyphrases(build: Build, report: ReportProgress) -> Build:
         raise InputError("There are no items to build an index from.")
     encoder, earlier = Encoder(build["encoder"]), build.get("earlier", ())
     table, corpus = ItemFeaturizer(settings, encoder, earlier, report).fit(items)
-    offers = Offers.of([as_json(item["attributes"]) for item in items], removed)
+    attributes = [as_json(item["attributes"]) for item in items]
+    offers = Offers.of(attributes, removed, [item["arrival"] for item in items])
     catalogue = Catalogue.of(table, Vocabulary.of(table), offers)
     search = IVFIndex.fit(table.columns["text"], settings.seed)
     return {"catalogue": catalogue, "corpus": corpus, "text_search": search}
@@ -92,6 +94,7 @@ def histories(build: Build, report: ReportProgress) -> Build:
         events[name] = given[f"{name}_id"].replace_strict(known, return_dtype=pl.Int32).to_numpy()
     events["kind"] = event_kinds(given, truth.rule).to_numpy()
     events["quantity"], events["time"] = given["quantity"].to_numpy(), given["timestamp"].to_numpy()
+    events["visit"] = visit_keys(given)
     first_places = truth.places[np.unique(arrived(events)["user"], return_index=True)[1]]
     learned = learnable(events[~catalogue.offers.removed[events["item"]]])
     return {"histories": Histories.of(list(people), first_places, events), "learned": learned}

@@ -47,6 +47,7 @@ def rank_locally(
     scores, reasons, amounts = chances[best.values].tolist(), ranker.reasons, moved.tolist()
     strongest = np.array(reasons, object)[np.argsort(-moved, kind="stable")].tolist()
     by_item = values.T.tolist() if any(with_evidence) else []
+    likelihoods = ranker.chances(chances[best.values], signals).tolist()
 
     def recommendation(place: int, user: UserFacts, is_full: bool) -> Recommendation:
         candidate, score = Candidate(user, *next(facts)), scores[place]
@@ -69,6 +70,7 @@ def rank_locally(
                 "signals": dict(zip(_SIGNAL_NAMES, by_item[place], strict=True)),
                 "contributions": contributions,
                 "local_score": score,
+                "chance": likelihoods[place],
             }
         return item
 
@@ -80,7 +82,7 @@ def rank_locally(
 
 
 def _best(block: Block, chances: Floats, counts: Ints) -> Ragged:
-    """Places among the candidates. A product appears once, unless the caller listed its variants."""
+    """Places among the candidates. A product appears once, unless its variants were given."""
     slates, catalogue = block.evidence.slates, block.catalogue
     owners, products = slates.owners, catalogue.offers.products[slates.values]
     # Ties go by a hash, so that neither the caller's order nor the look of an id decides.

@@ -37,15 +37,32 @@ class Timelines:
     """Epoch seconds, or NaN for all of a user's events."""
     clocks: Floats
     """Where each lies among all users' events."""
+    visits: Ints
+    """Ascending numbers."""
+    in_order: Mask
+    """Whether it is a line of an order."""
 
     @cached_property
     def users(self) -> Ints:
         return owners_of(self.starts)
 
     @cached_property
-    def steps_back(self) -> Ints:
+    def places_back(self) -> Ints:
         """How many of its user's events come after each."""
         return self.starts[1:][self.users] - 1 - np.arange(len(self.items))
+
+    @cached_property
+    def steps(self) -> Ints:
+        """Numbers from zero. An order is one step, and any other event is a step of its own."""
+        steps = np.arange(len(self.items))
+        if self.in_order.any():
+            goes_on = self.in_order[1:] & self.in_order[:-1] & (np.diff(self.visits) == 0)
+            steps[1:] = (~goes_on).cumsum()
+        return steps
+
+    @cached_property
+    def steps_back(self) -> Ints:
+        return self.steps[self.starts[1:][self.users] - 1] - self.steps
 
     @property
     def rows(self) -> Ragged:
@@ -57,19 +74,31 @@ class Timelines:
         return self.where(self.signs >= 0)
 
     def where(self, kept: Mask) -> "Timelines":
-        columns: tuple[Any, ...] = self.items, self.signs, self.weights, self.times, self.clocks
-        return Timelines(starts_of(kept)[self.starts], *(column[kept] for column in columns))
+        if kept.all():
+            return self
+        return self._at(kept, starts_of(kept)[self.starts])
 
     def last(self, count: int | Ints) -> "Timelines":
         """`count` is one number, or one for each user."""
         return self.where(
-            self.steps_back < (count if isinstance(count, int) else count[self.users])
+            self.places_back < (count if isinstance(count, int) else count[self.users])
         )
 
+    def shuffled(self, random: np.random.Generator) -> "Timelines":
+        """With each order's lines in a random order, so that a model learns none."""
+        if not self.in_order.any():
+            return self
+        return self._at(np.argsort(self.steps + random.random(len(self.items))), self.starts)
+
+    def _at(self, places: Mask | Ints, starts: Ints) -> "Timelines":
+        columns: tuple[Any, ...] = self.items, self.signs, self.weights, self.times, self.clocks
+        columns += self.visits, self.in_order
+        return Timelines(starts, *(column[places] for column in columns))
+
     def aged(self, settings: Settings) -> Aged:
-        """Each event as seen from its user's last: in days, or in events where there are no times."""
+        """Each event as seen from its user's last: in days, or else in steps."""
         steps = self.steps_back
-        days = np.maximum(self.times[steps + np.arange(len(steps))] - self.times, 0) / DAY
+        days = np.maximum(self.times[self.starts[1:][self.users] - 1] - self.times, 0) / DAY
         is_untimed = np.isnan(days)
         decays = np.where(
             is_untimed, decay(steps, HALF_LIFE_EVENTS), decay(days, settings.half_life_days)

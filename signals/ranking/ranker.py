@@ -144,6 +144,10 @@ class Ranker:
         raw = _sums(self.forest, self._rows, signals, *self._in_all)[0].astype(float)
         return 1 / (1 + np.exp(-self.scale * (raw - self.typical.sum()) - self.bias))
 
+    def chances(self, scores: Floats, signals: Floats) -> Floats:
+        """The probabilities that go with these scores."""
+        return scores
+
     def contributions(self, signals: Floats) -> Floats:
         """Candidates × reasons, in log-odds against an average item. They add up to the score."""
         raw = _sums(self.forest, self._rows, signals, *self._by_reason)

@@ -37,7 +37,7 @@ class SequenceModel:
         )
 
     def queries(self, vectors: Floats, histories: Ragged) -> Floats:
-        """From each history's item vectors, oldest first, to the next item's. Zero if it is empty."""
+        """From each history's item vectors, oldest first, to the next item's, or to zero."""
         ends = histories.starts[1:]
         lengths = np.minimum(ends - histories.starts[:-1], self.window)
         queries = np.zeros((len(ends), vectors.shape[1]), np.float32)

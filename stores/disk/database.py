@@ -24,7 +24,7 @@ CREATE TABLE events (
 CREATE TABLE items (
     place INTEGER PRIMARY KEY, item_id TEXT NOT NULL UNIQUE, text TEXT NOT NULL,
     is_listed INTEGER NOT NULL, named_by TEXT, attributes TEXT NOT NULL, removal INTEGER NOT NULL,
-    change INTEGER NOT NULL, text_change INTEGER NOT NULL);
+    change INTEGER NOT NULL, text_change INTEGER NOT NULL, arrival INTEGER NOT NULL);
 CREATE TABLE erased (key INTEGER PRIMARY KEY);
 CREATE TABLE forgotten (first_place INTEGER PRIMARY KEY, change INTEGER NOT NULL);
 CREATE TABLE calibrations (key TEXT PRIMARY KEY, blend TEXT NOT NULL);
@@ -45,10 +45,13 @@ _INSERT_EVENT = (
     f"INSERT INTO events ({', '.join(EVENT_COLUMNS)}, person)"
     f" SELECT {', '.join(f'?{n}' for n in range(1, len(EVENT_COLUMNS) + 2))}"
 )
-_FEEDBACK = "place, user_id, item_id, timestamp, quantity, rating, event, rating_low, rating_high"
+_FEEDBACK = (
+    "place, user_id, item_id, timestamp, quantity, rating, event, rating_low, rating_high,"
+    " order_id, session_id"
+)
 _AMONG = "IN (SELECT value FROM json_each(?))"
 FeedbackRow = tuple[Any, ...]
-"""An event's place, user, item, time and quantity, and then what decides its kind."""
+"""An event's place, user, item, time and quantity, what decides its kind, and its visit."""
 
 
 def as_json(value: object) -> str:
@@ -115,9 +118,10 @@ class Database(Connection):
     def items_rewritten_after(self, change: int) -> list[StoredItem]:
         return self._items("change > ?1 AND text_change > ?1", change)
 
-    def offers_after(self, change: int) -> list[tuple[str, str, int]]:
-        """Each changed item's id, attributes and removal."""
-        return self.run("SELECT item_id, attributes, removal FROM items WHERE change > ?", change)
+    def offers_after(self, change: int) -> list[tuple[str, str, int, int]]:
+        """Each changed item's id, attributes, removal and arrival."""
+        query = "SELECT item_id, attributes, removal, arrival FROM items WHERE change > ?"
+        return self.run(query, change)
 
     def items_at_stake(self, people: Sequence[str]) -> tuple[list[StoredItem], set[str]]:
         """The items that these people have events on, and the ids of those that nobody else has."""
@@ -196,13 +200,14 @@ class Database(Connection):
     def put_items(self, items: Iterable[StoredItem], change: int, text_change: int) -> None:
         """`text_change` is 0 where the text is as it was."""
         self.run_for_each(
-            "INSERT INTO items VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (item_id) DO UPDATE"
-            " SET (text, is_listed, named_by, attributes, removal, change) = (?2, ?3, ?4, ?5, ?6, ?7),"
-            " text_change = max(text_change, ?8)",
+            "INSERT INTO items VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (item_id)"
+            " DO UPDATE SET text_change = max(text_change, ?8),"
+            " (text, is_listed, named_by, attributes, removal, change) = (?2, ?3, ?4, ?5, ?6, ?7)",
             (
                 (
                     *(item["item_id"], as_json(text_of(item)), item["is_listed"], item["named_by"]),
                     *(as_json(item["attributes"]), item["removal"], change, text_change),
+                    item["arrival"],
                 )
                 for item in items
             ),
@@ -228,14 +233,14 @@ class Database(Connection):
             return from_json(self.value("SELECT value FROM facts WHERE name = ?", name))
 
     def _items(self, condition: str, *values: object) -> list[StoredItem]:
-        columns = "item_id, text, is_listed, named_by, attributes, removal"
+        columns = "item_id, text, is_listed, named_by, attributes, removal, arrival"
         rows = self.run(f"SELECT {columns} FROM items WHERE {condition} ORDER BY +place", *values)
         with self.decoding():
             return [
                 from_json(text)
                 | {"item_id": item_id, "is_listed": bool(is_listed), "named_by": named_by}
-                | {"attributes": from_json(attributes), "removal": removal}
-                for item_id, text, is_listed, named_by, attributes, removal in rows
+                | {"attributes": from_json(attributes), "removal": removal, "arrival": arrival}
+                for item_id, text, is_listed, named_by, attributes, removal, arrival in rows
             ]
 
 

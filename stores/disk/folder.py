@@ -1,4 +1,4 @@
-"""The index folder: its format, writers that take turns, and generations that are whole or unused."""
+"""The index folder: its format, writers that take turns, and generations made whole."""
 
 import json
 import os

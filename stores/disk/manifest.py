@@ -64,7 +64,7 @@ class Manifest(BaseModel):
     files: dict[str, FileRecord]
 
     def verify(self, folder: Path, thoroughly: bool = False) -> None:
-        """Unless `thoroughly`, a file with the size and time that it was written with is trusted."""
+        """Unless `thoroughly`, a file whose size and time have not changed is trusted."""
         for name, record in self.files.items():
             path = folder / self.generation / name
             if path.is_file() and not thoroughly and stamp_of(path) == record.stamp:

@@ -1,4 +1,4 @@
-"""The one place that knows older formats. Each is read as today's `Truth`, and then fitted again."""
+"""The one place that knows older formats. Each is read as today's `Truth`, and fitted again."""
 
 import json
 import re

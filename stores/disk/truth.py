@@ -26,11 +26,14 @@ class StoredItem(TaggedItem, total=False):
     attributes: Attributes
     removal: int
     """REMOVED, RESTORED or 0."""
+    arrival: int
+    """The place of the first event after it was added, or 0 if it came with the build."""
 
 
 def bare_item(item_id: str, **fields: Any) -> StoredItem:
     blank: Any = {"item_id": item_id, "title": "", "categories": [], "description": "", "tags": []}
-    return blank | {"is_listed": False, "named_by": None, "attributes": {}, "removal": 0} | fields
+    blank |= {"is_listed": False, "named_by": None, "attributes": {}, "removal": 0, "arrival": 0}
+    return blank | fields
 
 
 def items_of(dataset: "Dataset") -> list[StoredItem]:

@@ -28,14 +28,19 @@ class Offers:
     offered: Mask
     """In stock and published."""
     products: Ints
+    arrivals: Ints
+    """The place of the first event after each was added, or 0 if it came with the build."""
     fitted: Texts
     """Each item's attributes at the fit, as JSON."""
     later: dict[int, str]
 
     @classmethod
-    def of(cls, attributes: Sequence[str], removed: Sequence[bool]) -> Self:
-        nothing = cls(np.zeros(0, bool), np.zeros(0, bool), np.zeros(0, np.int64), Texts.of([]), {})
-        whole = nothing.changed(np.arange(len(removed)), attributes, removed)
+    def of(
+        cls, attributes: Sequence[str], removed: Sequence[bool], arrivals: Sequence[int]
+    ) -> Self:
+        flags, numbers = np.zeros(0, bool), np.zeros(0, np.int64)
+        nothing = cls(flags, flags, numbers, numbers, Texts.of([]), {})
+        whole = nothing.changed(np.arange(len(removed)), attributes, removed, arrivals)
         return replace(whole, fitted=Texts.of(attributes), later={})
 
     def attributes(self, row: int) -> Attributes:
@@ -46,11 +51,19 @@ class Offers:
         """With further items, of which nothing is known yet."""
         products = np.concatenate([self.products, np.arange(len(self.products), count)])
         removed, offered = padded(self.removed, count, False), padded(self.offered, count, True)
-        return replace(self, removed=removed.copy(), offered=offered.copy(), products=products)
+        new = replace(self, removed=removed.copy(), offered=offered.copy(), products=products)
+        return replace(new, arrivals=padded(self.arrivals, count).copy())
 
-    def changed(self, rows: Ints, attributes: Sequence[str], removed: Sequence[bool]) -> Self:
+    def changed(
+        self,
+        rows: Ints,
+        attributes: Sequence[str],
+        removed: Sequence[bool],
+        arrivals: Sequence[int],
+    ) -> Self:
         new, parsed = self.grown(rows.max(initial=-1) + 1), from_json(f"[{','.join(attributes)}]")
         new.removed[rows], new.offered[rows] = removed, list(map(is_offered, parsed))
+        new.arrivals[rows] = arrivals
         new.products[rows] = [
             text_hash(own["product"]) | _SHARED if "product" in own else row
             for row, own in zip(rows.tolist(), parsed, strict=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import chain, count
 from typing import Self
 
@@ -28,13 +29,16 @@ class Histories:
     weights: Floats
     """For each kind of event."""
     newest: float
+    """Of the clocks."""
+    is_timed: bool
 
     @classmethod
     def of(cls, user_ids: Sequence[str], first_places: Ints, events: Events) -> Self:
         order = np.argsort(hashes := text_hashes(user_ids))
         weights, newest = kind_weights(events), float(events["clock"].max(initial=0))
         ids = Texts.of(user_ids), hashes[order], order
-        return cls(*ids, first_places, order, events, weights, newest).of_events(events)
+        is_timed = not np.isnan(events["time"]).all()
+        return cls(*ids, first_places, order, events, weights, newest, is_timed).of_events(events)
 
     def of_events(self, events: Events) -> Self:
         """The same users, with these events."""
@@ -63,6 +67,12 @@ class EventLog:
     @property
     def user_count(self) -> int:
         return len(self.fitted.user_ids) + len(self.new_first_places)
+
+    @cached_property
+    def now(self) -> float:
+        """The time of the newest event, or NaN where none has one."""
+        stored = self.fitted.newest if self.fitted.is_timed else np.nan
+        return float(np.fmax.reduce(self.later["time"], initial=stored))
 
     def user_ids(self) -> Iterator[str]:
         rows = chain(zip(self.fitted.user_ids, count()), self.new_rows.items())

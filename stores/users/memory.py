@@ -28,7 +28,7 @@ class FittedMemory:
     statistics: BM25Statistics
     postings: Postings
     holders: Ints
-    """For each distinct vector, the places of its last users. Copies would wreck Chroma's recall."""
+    """For each distinct vector, the places of its last users. Copies wreck Chroma's recall."""
     axes: Floats
     """The vectors' principal axes. Chroma searches along these, and its finds are scored whole."""
 

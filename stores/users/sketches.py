@@ -40,7 +40,7 @@ class Sketches:
         polarity = mine_polarity(aged, take(recent.items, "keyphrases"), catalogue.idf, settings)
         intents = top_intents(aged, take(recent.items, "category_rows"), settings)
         sketch, likes = Sketch(intents, polarity.long.liked), recent.where(recent.signs > 0)
-        liked = np.unique((likes.users << 32 | likes.items)[likes.steps_back < LIKED_ITEMS])
+        liked = np.unique((likes.users << 32 | likes.items)[likes.places_back < LIKED_ITEMS])
         return cls(
             users,
             sketch.intents.rows.astype(np.int32),

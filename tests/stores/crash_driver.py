@@ -91,7 +91,8 @@ def main(inputs, *kinds):
         decisive = [n for n, name in enumerate(steps) if name in ("COMMIT", "os.rename", "VACUUM")]
         points = {*decisive[-5:], *(n + 1 for n in decisive[-5:])}
         if kind == "upgrade":  # each of its children trains for long
-            points = {steps.index("INSERT" if "INSERT" in steps else "DELETE"), *decisive[-2:]}
+            last_rename = max(n for n, name in enumerate(steps) if name == "os.rename")
+            points = {last_rename - 3, last_rename, last_rename + 1}
         else:
             first = min(
                 steps.index("INSERT" if "INSERT" in steps else "DELETE"),

@@ -139,4 +139,6 @@ def test_a_refit_that_mends_a_damaged_file_keeps_the_tags(tmp_path):
     next(index.folder.glob("*/derived/fields.json")).write_text("")
     Recommender(Index(index.folder)).refit()
     best = Recommender.open(index.folder).recommend()["recommendations"]
-    assert all("zebra stripes" in item["evidence"]["keyphrases"] for item in best)
+    assert any("zebra stripes" in item["evidence"]["keyphrases"] for item in best)
+    with index.reading() as database:
+        assert all(item["tags"] == ["zebra stripes"] for item in database.truth().items)

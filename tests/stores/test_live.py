@@ -28,7 +28,7 @@ def liked(user, *items):
 
 
 def sketch_of(snapshot, user):
-    """A user's row, the vector and the terms that the memory holds for them, and what they liked."""
+    """A user's row, their vector and terms in the memory, and what they liked."""
     memory, (_, row) = (
         snapshot.memory,
         snapshot.log.find(user) or (None, len(snapshot.memory.homes)),
@@ -104,7 +104,9 @@ def test_forget_erases_a_user_from_every_file_and_old_exports_do_not_revive_them
     memory, folder = live.index.snapshot().derived.memory, live.index.folder
     place = next(last for first, last in memory.holders if first < 0)
     user = live.index.snapshot().log.fitted.user_ids[memory.sketches.users[place]]
-    in_chroma = memory.dense_vectors()[memory.holders[:, 1] == place]
+    (row,) = np.flatnonzero(memory.holders[:, 1] == place)
+    collection = live.index.snapshot().memory.dense._view._collection
+    in_chroma = collection.get(str(row), include=["embeddings"])["embeddings"].astype(np.float32)
     traces = [user.encode(), memory.sketches.vectors.codes[place].tobytes(), in_chroma.tobytes()]
     assert all(files_holding(folder, trace) for trace in traces)
 
