@@ -28,7 +28,7 @@ Newest = Callable[[], Context]
 
 class _Answered(NamedTuple):
     request: Any
-    answer: Result | Failure
+    answer: Result | InputError
     catalogue: Catalogue
 
 
@@ -47,10 +47,15 @@ async def arun_one(request: Any, context: Context) -> Result:
 
 def stream_batch(requests: Iterable[Any], newest: Newest) -> Iterator[Result | Failure]:
     """One answer for each request, in order. A bad one, or an error in its place, fails alone."""
-    return (_up_to_date(answered, newest()).answer for answered in _answers(requests, newest))
+    answers = (_up_to_date(own, newest()).answer for own in _answers(requests, newest))
+    return map(_or_failure, answers)
 
 
 def run_batch(requests: Iterable[Any], newest: Newest) -> list[Result | Failure]:
+    return list(map(_or_failure, answer_together(requests, newest)))
+
+
+def answer_together(requests: Iterable[Any], newest: Newest) -> list[Result | InputError]:
     answers, context = list(_answers(requests, newest)), newest()
     return [_up_to_date(answered, context).answer for answered in answers]
 
@@ -60,6 +65,10 @@ def cases(requests: Sequence[Any], context: Context) -> list[Case]:
     checked = [check(request, context.snapshot) for request in requests]
     blocks = (resolve(own, context) for own in _blocks(checked, BLOCK))
     return [case for block in blocks for case in as_cases(run_stages(block, last="evidence"))]
+
+
+def _or_failure(answer: Result | InputError) -> Result | Failure:
+    return {"error": str(answer)} if isinstance(answer, InputError) else answer
 
 
 def _answers(requests: Iterable[Any], newest: Newest) -> Iterator[_Answered]:
@@ -93,7 +102,7 @@ def _answer_chunk(requests: list[Any], context: Context) -> list[_Answered]:
     return [
         _Answered(
             request,
-            {"error": str(outcome)} if isinstance(outcome, InputError) else next(results),
+            outcome if isinstance(outcome, InputError) else next(results),
             context.snapshot.catalogue,
         )
         for request, outcome in zip(requests, outcomes, strict=True)
@@ -126,10 +135,9 @@ def _blocks(requests: Iterable[Checked], room: int) -> Iterator[list[Checked]]:
 def _up_to_date(answered: _Answered, context: Context) -> _Answered:
     """Answered again, if one of its items has been withdrawn meanwhile."""
     catalogue = context.snapshot.catalogue
-    if catalogue is answered.catalogue:
+    if catalogue is answered.catalogue or isinstance(answered.answer, InputError):
         return answered
-    items: Any = answered.answer.get("recommendations", ())
-    rows = (catalogue.row(item["item_id"]) for item in items)
+    rows = (catalogue.row(item["item_id"]) for item in answered.answer["recommendations"])
     if all(row is None or catalogue.available[row] for row in rows):
         return answered
     return _answer_chunk([answered.request], context)[0]

@@ -8,7 +8,7 @@ import numpy as np
 import xxhash
 
 from r3rec.signals.events import EVENT, Events
-from r3rec.signals.numeric.arrays import Floats
+from r3rec.signals.numeric.arrays import NONE, Floats
 from r3rec.signals.visits import visit_key
 from r3rec.stores.disk import serialization
 from r3rec.stores.disk.database import Database, FeedbackRow
@@ -31,11 +31,13 @@ class Described:
     items: ItemTable
 
 
-def describe(snapshot: Snapshot, items: Sequence[StoredItem]) -> list[tuple[int, bytes]]:
+def describe(
+    snapshot: Snapshot, items: Sequence[StoredItem], earlier: Sequence[ItemTable]
+) -> list[tuple[int, bytes]]:
     """Rows for the database."""
     probe, blobs = np.array(snapshot.encoder.identity.probe), []
     for start in range(0, len(items), DESCRIBED_AT_ONCE):
-        table = snapshot.describe(items[start : start + DESCRIBED_AT_ONCE])
+        table = snapshot.describe(items[start : start + DESCRIBED_AT_ONCE], earlier)
         blobs.append(serialization.to_bytes(Described(probe, table)))
     return [(xxhash.xxh32_intdigest(blob), blob) for blob in blobs]
 
@@ -63,9 +65,17 @@ def with_items(snapshot: Snapshot, database: Database, head: Head) -> Snapshot:
             removed = [own > 0 for own in removals]
             snapshot = snapshot.with_offers(rows, attributes, removed, arrivals)
     if forgotten := database.forgotten_after(since):
-        snapshot = snapshot.without_users(forgotten)
+        snapshot = _without_users(snapshot, forgotten)
     cursor = snapshot.cursor._replace(change=head.cursor.change)
     return replace(snapshot, cursor=cursor, rule=head.rule)
+
+
+def _without_users(snapshot: Snapshot, first_places: Sequence[int]) -> Snapshot:
+    new, catalogue = snapshot.without_users(first_places), snapshot.catalogue
+    if not len(users := np.array(sorted(new.log.forgotten - snapshot.log.forgotten), np.int64)):
+        return new
+    nothing = new.log.timelines(np.full(len(users), NONE), catalogue.offers.removed)
+    return replace(new, popularity=new.popularity.changed(users, nothing, len(catalogue)))
 
 
 def with_events(snapshot: Snapshot, database: Database, head: Head) -> Snapshot:

@@ -13,6 +13,7 @@ from r3rec.stores import changes, forks
 from r3rec.stores.disk.database import Database
 from r3rec.stores.disk.truth import REMOVED, RESTORED, StoredItem, Truth, text_of
 from r3rec.stores.index import Index
+from r3rec.stores.items.item_table import ItemTable
 from r3rec.stores.snapshot import Snapshot
 
 if TYPE_CHECKING:
@@ -46,11 +47,20 @@ def add(
         held = Held(database.head().rule, database.layouts(), index.snapshot().catalogue.ids)
     reading = read_dataset(events, items, options, held)
     given = Truth.of(reading.dataset)
+    earlier = []
+    if items is not None:  # encoding is slow, and no other writer should wait for it
+        with index.reading() as database:
+            snapshot = index.snapshot()
+            rewritten = _item_changes(database, snapshot, given.items, reading)[0]
+        earlier = [snapshot.describe(rewritten)] if rewritten else []
     with index.writing() as database:
         snapshot, rule = index.snapshot(), database.head().rule
         if database.has_erased():
             given = without_erased(given, database.which_erased)
-        changed, notes = _put_items(database, snapshot, given.items, reading)
+        rewritten, others, notes = _item_changes(database, snapshot, given.items, reading)
+        put_rewritten(database, snapshot, rewritten, earlier)
+        database.put_items(others, database.next_change(), 0)
+        changed = len(rewritten) + len(others)
         stored = _put_events(database, _as_stored(given.events, snapshot), reading.is_file)
         if reading.layouts != held.layouts:
             database.put_fact("layouts", reading.layouts)
@@ -69,7 +79,10 @@ def _add_to(folder: Path, chroma_url: str | None, *given: Any) -> Added:
 
 
 def future_note(events: "pl.DataFrame") -> list[str]:
-    count = is_in_the_future(events["timestamp"].to_numpy()).sum()
+    return future_times_note(is_in_the_future(events["timestamp"].to_numpy()).sum())
+
+
+def future_times_note(count: int) -> list[str]:
     return [f"Times in the future, set aside so that their events count as untimed: {count:,}"][
         :count
     ]
@@ -115,10 +128,10 @@ def _happens_again(database: Database, events: "pl.DataFrame", is_file: bool) ->
     return same_day[-1:] not in ([], [(event["rating"], event["event"])])
 
 
-def _put_items(
+def _item_changes(
     database: Database, snapshot: Snapshot, given: list[StoredItem], reading: "Reading"
-) -> tuple[int, list[str]]:
-    """Counts those that are new or changed."""
+) -> tuple[list[StoredItem], list[StoredItem], list[str]]:
+    """Those that are new or have a new text, the others that have changed, and notes."""
     catalogue = snapshot.catalogue
     rows = (catalogue.find(item["item_id"]) for item in given)
     ids = [
@@ -135,16 +148,19 @@ def _put_items(
     for item in changed:
         before = old.get(item["item_id"])
         (others if before and text_of(before) == text_of(item) else rewritten).append(item)
-    put_rewritten(database, snapshot, rewritten)
-    database.put_items(others, database.next_change(), 0)
     gone = sum(item["removal"] == REMOVED for item in old.values())
     note = f"Items that were removed, and stay so until they are restored: {gone}"
-    return len(changed), [note] if gone else []
+    return rewritten, others, [note] if gone else []
 
 
-def put_rewritten(database: Database, snapshot: Snapshot, items: Sequence[StoredItem]) -> None:
+def put_rewritten(
+    database: Database,
+    snapshot: Snapshot,
+    items: Sequence[StoredItem],
+    earlier: Sequence[ItemTable] = (),
+) -> None:
     change = database.next_change()
-    for row in changes.describe(snapshot, items):
+    for row in changes.describe(snapshot, items, earlier):
         database.put_described(change, *row)
     database.put_items(items, change, change)
 
@@ -205,5 +221,6 @@ def _set_removal(index: Index, typed_ids: Sequence[str], removal: int) -> None:
 def known(typed_ids: Iterable[str], find: Callable[[str], Found | None], kind: str) -> list[Found]:
     found = {typed: find(typed) for typed in typed_ids}
     if unknown := [repr(typed) for typed, own in found.items() if own is None]:
-        raise InputError(f"The index has no {kind} {', '.join(unknown[:10])}. Nothing was changed.")
+        message = f"The index has no {kind} {', '.join(unknown[:10])}. Nothing was changed."
+        raise InputError(message, "id")
     return list(dict.fromkeys(own for own in found.values() if own is not None))

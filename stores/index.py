@@ -24,7 +24,7 @@ from r3rec.signals.events import EVENT, Events
 from r3rec.stores import changes, forks
 from r3rec.stores.disk import folder as folders
 from r3rec.stores.disk.database import Database
-from r3rec.stores.disk.frozen import without_items
+from r3rec.stores.disk.frozen import withdrawn_users, without_items, without_users
 from r3rec.stores.disk.generation import open_generation, read_frozen
 from r3rec.stores.disk.manifest import Head, Manifest
 from r3rec.stores.snapshot import Snapshot
@@ -49,7 +49,8 @@ class _Seen(NamedTuple):
     def can_follow(self, head: Head) -> bool:
         if not self.basis or self.basis.lineage != head.lineage:
             return False
-        return self.snapshots[-1].cursor <= head.cursor  # or else a backup was put back
+        cursor = self.snapshots[-1].cursor  # ahead of the head, if a backup was put back
+        return head.follows_from <= cursor.change and cursor <= head.cursor
 
     def is_based_on(self, head: Head) -> bool:
         """The added events are read by the rule, so a new one starts from the generation again."""
@@ -61,7 +62,7 @@ class Index:
     def __init__(self, folder: Path | str, chroma_url: str | None = None) -> None:
         """Reads nothing yet, so that `refit` can mend an index that will not open."""
         self.folder = Path(folder).expanduser().absolute()
-        self.chroma_url = chroma_url
+        self.chroma_url, self.pinned = chroma_url, PINNED
         self._marker = str(self.folder / folders.MARKER)
         self._seen, self._is_closed = _Seen(None, (), False), False
         self._loader: threading.Thread | None
@@ -119,8 +120,17 @@ class Index:
         self._check_usable()
         forks.check_polars()
         with folders.rewriting(self.folder):
-            folders.sweep(self.folder, self.manifest().generation)
+            self.clear_away()
             yield
+
+    def clear_away(self) -> None:
+        """Other generations, and the bytes of whoever this one lacks. Call it while rewriting."""
+        with self.reading() as database:
+            head = database.head()
+        folders.sweep(self.folder, head.generation)
+        if head.holds_deleted_bytes:
+            with self.writing():  # each write begins with that
+                pass
 
     def manifest(self) -> Manifest:
         with self.reading() as database:
@@ -130,6 +140,7 @@ class Index:
         snapshot = self.settled()
         catalogue, records = snapshot.catalogue, read_frozen(self.folder, snapshot.generation)
         removed = {catalogue.ids[row] for row in np.flatnonzero(catalogue.offers.removed)}
+        records = without_users(records, withdrawn_users(snapshot.log))
         return [record.slate for record in without_items(records, removed)]
 
     def calibration(self, key: str) -> dict[str, float] | None:
@@ -143,17 +154,19 @@ class Index:
     def info(self) -> dict[str, Any]:
         snapshot = self.settled()
         with self.reading() as database:
-            manifest, rule = database.manifest(), database.head().rule
+            manifest, head, withdrawn = database.manifest(), database.head(), database.withdrawn()
             totals, calibrated = database.totals(manifest.fit.cursor), list(database.calibrations())
         return {
             "format": folders.FORMAT,
             **totals,
+            "erasures_pending": len(withdrawn),
+            "refit_pending": head.refit_asked > manifest.fit.cursor.change,
             "frozen_slates": manifest.frozen_slates,
             "fitted_at": manifest.fit.time,
             "judge_examples": snapshot.models.ranker.examples,
             "calibrated_llms": calibrated,
             "memory": manifest.memory,
-            "rating_scale": None if rule.is_assumed else [rule.low, rule.high],
+            "rating_scale": None if head.rule.is_assumed else [head.rule.low, head.rule.high],
             "settings": manifest.settings.model_dump(mode="json"),
         }
 
@@ -169,9 +182,12 @@ class Index:
         if len(folders.generations(self.folder)) > 1:
             with suppress(StoreError), folders.rewriting(self.folder, seconds=0):
                 folders.sweep(self.folder, head.generation)
-        if head.holds_deleted_bytes:
+        if head.holds_deleted_bytes and len(folders.generations(self.folder)) == 1:
             database.scrub()
-            database.put_fact("head", head.model_copy(update={"holds_deleted_bytes": False}))
+            with database.transaction():
+                made_at = database.manifest().cursor.change
+                database.put_fact("withdrawn", [n for n in database.withdrawn() if n > made_at])
+                database.put_fact("head", head.model_copy(update={"holds_deleted_bytes": False}))
 
     def _follow(self) -> _Seen | None:
         """Take in what is quick, and leave the rest to a thread. None if it must all be loaded."""
@@ -243,7 +259,7 @@ class Index:
         return snapshot
 
     def _put(self, seen: _Seen) -> _Seen:
-        (new,), older = seen.snapshots, self._seen.snapshots[1 - PINNED :]
+        (new,), older = seen.snapshots, self._seen.snapshots[::-1][: self.pinned - 1][::-1]
         self._seen = seen._replace(snapshots=(*(s for s in older if _offers_the_same(s, new)), new))
         return self._seen
 

@@ -12,9 +12,10 @@ from r3rec.stores.disk import folder as folders
 from r3rec.stores.disk.database import Database
 from r3rec.stores.disk.manifest import Head, Manifest
 from r3rec.stores.disk.migrations import older_decisions
-from r3rec.stores.disk.tombstones import erasure_keys, what_is_left, without_erased
+from r3rec.stores.disk.tombstones import without_erased
 from r3rec.stores.disk.truth import REMOVED, Truth, bare_item, text_of
 from r3rec.stores.edits import put_rewritten
+from r3rec.stores.erasure import take_out
 from r3rec.stores.index import Index
 
 DRAFT = "draft.sqlite"
@@ -69,6 +70,13 @@ def create(folder: Path, truth: Truth, manifest: Manifest) -> None:
 
 
 def switch(database: Database, manifest: Manifest, **changes: Any) -> None:
+    made_at = manifest.cursor.change
+    if any(change <= made_at for change in database.withdrawn()):
+        changes["holds_deleted_bytes"] = True
+        changes["follows_from"] = max(
+            database.head().follows_from, database.delete_abandoned(made_at)
+        )
+        database.delete_described(up_to=made_at)
     # Those of the generation that ends stay, for the readers that are still on it.
     database.delete_described(up_to=database.manifest().cursor.change)
     database.put_fact("manifest", manifest)
@@ -82,17 +90,11 @@ def erase(index: Index, people: Sequence[str], touched: Set[str], manifest: Mani
     it was made goes too.
     """
     with index.writing() as database:
-        snapshot, (items, orphans) = index.snapshot(), database.items_at_stake(people)
-        events = [row[1:4] for person in people for row in database.events_of(person)]
-        database.put_erased(erasure_keys(events))
-        for person in people:
-            database.delete_events_of(person)
-        left = {item["item_id"]: what_is_left(item, set(people), orphans) for item in items}
-        touched = {*touched, *(item["item_id"] for item in items if left[item["item_id"]] != item)}
+        snapshot = index.snapshot()
+        count, touched_now = take_out(index, database, people)
         changes: dict[str, Any] = {"holds_deleted_bytes": True}
-        if touched:
-            database.delete_items(item_id for item_id, item in left.items() if item is None)
-            database.put_items(filter(None, map(left.get, touched)), database.next_change(), 0)
+        if touched := {*touched, *touched_now}:
+            database.delete_abandoned(0, touched)
             # The stored vectors hold those items' words too, and so does every reader.
             database.delete_described(up_to=database.next_change())
             rewritten = database.items_rewritten_after(manifest.cursor.change)
@@ -100,8 +102,7 @@ def erase(index: Index, people: Sequence[str], touched: Set[str], manifest: Mani
             put_rewritten(database, snapshot, database.items(ids))
             changes["lineage"] = manifest.generation
         switch(database, manifest, **changes)
-    with index.writing():  # each write begins by clearing away deleted bytes
-        return len(events)
+    return count
 
 
 def _is_of_this_format(folder: Path) -> bool:

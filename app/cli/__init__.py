@@ -14,6 +14,7 @@ from r3rec.cli import (
     inspect,
     prompts,
     recommend,
+    serve,
     study,
 )
 from r3rec.data.errors import R3RecError
@@ -35,12 +36,14 @@ for command in (
     indexing.build,
     recommend.recommend,
     export.export,
+    serve.serve,
     indexing.add,
     indexing.remove,
     indexing.restore,
     indexing.forget,
     indexing.refit,
     indexing.info,
+    serve.backup,
     evaluate.evaluate,
     evaluate.benchmark,
     study.study,

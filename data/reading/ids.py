@@ -9,7 +9,7 @@ from r3rec.data.reading.table import Origins, is_missing
 from r3rec.data.text import SESSION_PREFIX, SPREADSHEET_INTEGER
 
 NO_ID = ["NULL", "\\N", "#N/A", "(not set)"]
-_GUESTS = ("guest", "anonymous", "unknown")
+GUESTS = ("guest", "anonymous", "unknown")
 
 
 def restored(ids: pl.Series) -> pl.Series:
@@ -49,7 +49,7 @@ def with_users(rows: pl.DataFrame, origins: Origins, memory: dict[str, Any]) -> 
             rows = rows.with_columns(pl.when(~is_missing(role)).then(role))
     user, visit = pl.col("user_id"), pl.coalesce("session_id", "order_id")
     # "NA" could be somebody's name, but not among numbers or where a session can stand in.
-    nobody = is_missing("user_id") | user.str.to_lowercase().is_in(_GUESTS)
+    nobody = is_missing("user_id") | user.str.to_lowercase().is_in(GUESTS)
     is_number = user.str.contains(r"^\d+$")
     has_other = pl.coalesce(visit, "visitor").is_not_null()
     nobody &= has_other | ((nobody | is_number).all() & is_number.any())

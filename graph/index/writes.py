@@ -16,21 +16,20 @@ from r3rec.data.errors import InputError, StoreError
 from r3rec.data.feedback import FeedbackRule
 from r3rec.data.request import Item
 from r3rec.data.settings import Settings
-from r3rec.data.text import id_spellings, person_id
+from r3rec.data.text import person_id
 from r3rec.graph.index import steps
 from r3rec.graph.index.graph import run_steps
 from r3rec.graph.index.opening import Progress
 from r3rec.graph.index.steps import Build, Step
-from r3rec.stores import changes, rewrites
+from r3rec.stores import changes, erasure, rewrites
 from r3rec.stores.disk import folder as folders
 from r3rec.stores.disk import generation as generations
 from r3rec.stores.disk.database import Database
-from r3rec.stores.disk.frozen import without_items, without_users
+from r3rec.stores.disk.frozen import withdrawn_users, without_items, without_users
 from r3rec.stores.disk.manifest import Cursor, Fit, Manifest
 from r3rec.stores.disk.migrations import read_older
 from r3rec.stores.disk.tombstones import without_events
 from r3rec.stores.disk.truth import Truth
-from r3rec.stores.edits import known
 from r3rec.stores.index import Index
 from r3rec.stores.items.encoder import EncoderIdentity
 from r3rec.stores.items.featurizer import ReportProgress
@@ -115,41 +114,59 @@ def refit_index(
 def forget_users(index: Index, typed_ids: Sequence[str], progress: Progress | None = None) -> int:
     """Rewrite the index without these users, keeping the trained weights. Counts their events."""
     with index.rewriting():
-        with index.writing():  # finishes one that was interrupted, even if its users are gone
-            pass
-        with index.reading() as database:
-            database.check()
+        try:
+            with index.reading() as database:
+                people = erasure.people_of(database, typed_ids)
+        except InputError:  # they may be among those whom a server has deleted
+            _erase_withdrawn(index, progress)
+            raise
+        return _rewrite_without(index, people, progress)
 
-            def stored(typed: str) -> str | None:
-                return next(
-                    (person_id(id) for id in id_spellings(typed) if database.events_of(id)), None
-                )
 
-            people, old = known(typed_ids, stored, "user"), database.manifest()
-            cursor, whole = database.head().cursor, database.truth()
-            earlier = changes.described_after(database, old.cursor.change, old.encoder)
-        spellings = [id for id in whole.events["user_id"].unique() if person_id(id) in people]
-        truth = without_events(whole, whole.events["user_id"].is_in(pl.Series(spellings).implode()))
-        if all(item["removal"] > 0 for item in truth.items):
-            raise InputError(f"No item would be left. To erase them, delete {index.folder}.")
-        kept, snapshot = {item["item_id"]: item for item in truth.items}, index.settled()
-        touched = {item["item_id"] for item in whole.items if kept.get(item["item_id"]) != item}
-        frozen = without_users(generations.read_frozen(index.folder, old.generation), set(people))
+def erase_withdrawn(index: Index, progress: Progress | None = None) -> None:
+    """Take the users whom `erasure.withdraw` has deleted off the disk."""
+    with index.rewriting():
+        _erase_withdrawn(index, progress)
 
-        def keep_models(build: Build, report: ReportProgress) -> Build:
-            catalogue = snapshot.catalogue
-            vectors = np.array(catalogue.take(catalogue.rows(kept), "sequence"))
-            models = {"transformer": (snapshot.models.sequence, vectors), "models": snapshot.models}
-            return {**models, "frozen": without_items(frozen, touched)}  # type: ignore[typeddict-item]
 
-        counts = []
+def _erase_withdrawn(index: Index, progress: Progress | None) -> None:
+    with index.reading() as database:
+        is_pending = bool(database.withdrawn())
+    if is_pending:
+        _rewrite_without(index, [], progress)
 
-        def publish(manifest: Manifest) -> None:
-            counts.append(rewrites.erase(index, people, touched, manifest))
 
-        start: Build = {"truth": truth, "settings": old.settings, "encoder": old.encoder}
-        start["earlier"] = [snapshot.derived.items, *earlier]
-        _rewrite(index, old, start, {"models": keep_models}, (cursor, old.fit), publish, progress)
+def _rewrite_without(index: Index, people: list[str], progress: Progress | None) -> int:
+    with index.reading() as database:
+        database.check()
+        old, cursor, whole = database.manifest(), database.head().cursor, database.truth()
+        earlier = changes.described_after(database, old.cursor.change, old.encoder)
+    spellings = [id for id in whole.events["user_id"].unique() if person_id(id) in people]
+    is_theirs = whole.events["user_id"].is_in(pl.Series(spellings, dtype=pl.String).implode())
+    truth = without_events(whole, is_theirs)
+    if all(item["removal"] > 0 for item in truth.items):
+        raise erasure.nothing_left(index)
+    kept, snapshot = {item["item_id"]: item for item in truth.items}, index.settled()
+    touched = {item["item_id"] for item in whole.items if kept.get(item["item_id"]) != item}
+    fitted = zip(snapshot.derived.items.ids, snapshot.derived.items.titles, strict=True)
+    retitled = {id for id, title in fitted if id not in kept or kept[id]["title"] != title}
+    frozen = generations.read_frozen(index.folder, old.generation)
+    frozen = without_users(frozen, {*people, *withdrawn_users(snapshot.log)})
+
+    def keep_models(build: Build, report: ReportProgress) -> Build:
+        catalogue = snapshot.catalogue
+        vectors = np.array(catalogue.take(catalogue.rows(kept), "sequence"))
+        models = {"transformer": (snapshot.models.sequence, vectors), "models": snapshot.models}
+        return {**models, "frozen": without_items(frozen, touched | retitled)}  # type: ignore[typeddict-item]
+
+    counts = []
+
+    def publish(manifest: Manifest) -> None:
+        counts.append(rewrites.erase(index, people, touched, manifest))
+
+    start: Build = {"truth": truth, "settings": old.settings, "encoder": old.encoder}
+    start["earlier"] = [snapshot.derived.items, *earlier]
+    _rewrite(index, old, start, {"models": keep_models}, (cursor, old.fit), publish, progress)
     return counts[0]
 
 
@@ -193,6 +210,7 @@ def _rewrite(
 ) -> None:
     server = generations.server_of(old.memory == "server", index.chroma_url)
     _run(index, start, training, made_from, generations.family_of(old), server, publish, progress)
+    index.clear_away()
 
 
 def _run(

@@ -10,7 +10,7 @@ from pydantic_core import from_json, to_json
 from r3rec.data.text import person_id
 from r3rec.stores.disk.manifest import Cursor, Head, Manifest
 from r3rec.stores.disk.sqlite import Connection
-from r3rec.stores.disk.truth import StoredItem, Truth, text_of
+from r3rec.stores.disk.truth import ABANDONED, REMOVED, StoredItem, Truth, text_of
 
 if TYPE_CHECKING:
     import polars as pl
@@ -25,6 +25,7 @@ CREATE TABLE items (
     place INTEGER PRIMARY KEY, item_id TEXT NOT NULL UNIQUE, text TEXT NOT NULL,
     is_listed INTEGER NOT NULL, named_by TEXT, attributes TEXT NOT NULL, removal INTEGER NOT NULL,
     change INTEGER NOT NULL, text_change INTEGER NOT NULL, arrival INTEGER NOT NULL);
+CREATE TABLE event_ids (key INTEGER PRIMARY KEY);
 CREATE TABLE erased (key INTEGER PRIMARY KEY);
 CREATE TABLE forgotten (first_place INTEGER PRIMARY KEY, change INTEGER NOT NULL);
 CREATE TABLE calibrations (key TEXT PRIMARY KEY, blend TEXT NOT NULL);
@@ -45,10 +46,16 @@ _INSERT_EVENT = (
     f"INSERT INTO events ({', '.join(EVENT_COLUMNS)}, person)"
     f" SELECT {', '.join(f'?{n}' for n in range(1, len(EVENT_COLUMNS) + 2))}"
 )
+_INSERT_NEW_EVENT = (
+    f"{_INSERT_EVENT} WHERE NOT EXISTS (SELECT 1 FROM events"
+    f" WHERE key IN (?{len(EVENT_COLUMNS) + 2}, ?{len(EVENT_COLUMNS) + 3}))"
+)
+_HELD = f"removal != {ABANDONED}"
 _FEEDBACK = (
     "place, user_id, item_id, timestamp, quantity, rating, event, rating_low, rating_high,"
     " order_id, session_id"
 )
+_HAS_FACT = "SELECT 1 FROM facts WHERE name = ?"
 _AMONG = "IN (SELECT value FROM json_each(?))"
 FeedbackRow = tuple[Any, ...]
 """An event's place, user, item, time and quantity, what decides its kind, and its visit."""
@@ -101,7 +108,7 @@ class Database(Connection):
             frames = [pl.DataFrame(rows, schema, orient="row") for rows in chunks]  # type: ignore[arg-type]
         events = pl.concat([pl.DataFrame(schema=schema), *frames])  # type: ignore[arg-type]
         places = np.array(events["place"].to_numpy())
-        return Truth(events.drop("place"), places, self._items("1"), self.head().rule)
+        return Truth(events.drop("place"), places, self._items(_HELD), self.head().rule)
 
     def events_after(self, place: int, size: int) -> Iterator[list[FeedbackRow]]:
         return self.chunks(
@@ -113,7 +120,14 @@ class Database(Connection):
         return self.run(query, person_id(user_id), after)
 
     def items(self, item_ids: Iterable[str]) -> list[StoredItem]:
-        return self._items(f"item_id {_AMONG}", as_json(list(item_ids)))
+        return self._items(f"item_id {_AMONG} AND {_HELD}", as_json(list(item_ids)))
+
+    def lacking_items(self, item_ids: set[str]) -> set[str]:
+        query = f"SELECT item_id FROM items WHERE item_id {_AMONG} AND {_HELD}"
+        return item_ids.difference(own for (own,) in self.run(query, as_json(list(item_ids))))
+
+    def has_items(self) -> bool:
+        return bool(self.run("SELECT 1 FROM items WHERE removal <= 0 LIMIT 1"))
 
     def items_rewritten_after(self, change: int) -> list[StoredItem]:
         return self._items("change > ?1 AND text_change > ?1", change)
@@ -141,6 +155,16 @@ class Database(Connection):
         rows = self.run("SELECT first_place FROM forgotten WHERE change > ?", change)
         return [place for (place,) in rows]
 
+    def withdrawn(self) -> list[int]:
+        """For each deleted user who is still somewhere on the disk, the change that did it."""
+        return self._fact("withdrawn") if self.run(_HAS_FACT, "withdrawn") else []
+
+    def has_changed_since(self, cursor: Cursor) -> bool:
+        """In anything that a fit learns from."""
+        tables = (f"SELECT 1 FROM {name} WHERE change > ?1" for name in ("items", "forgotten"))
+        query = f"SELECT EXISTS ({' UNION ALL '.join(tables)})"
+        return self.head().cursor.place > cursor.place or bool(self.value(query, cursor.change))
+
     def erased(self) -> frozenset[int]:
         return frozenset(key for (key,) in self.run("SELECT key FROM erased"))
 
@@ -154,7 +178,7 @@ class Database(Connection):
 
     def decided_items(self) -> list[StoredItem]:
         """Those that were removed, restored or tagged."""
-        return self._items("""removal OR instr(text, '"tags":["')""")
+        return self._items(f"""{_HELD} AND (removal OR instr(text, '"tags":["'))""")
 
     def calibrations(self) -> dict[str, dict[str, float]]:
         with self.decoding():
@@ -165,7 +189,7 @@ class Database(Connection):
             "events": "count(*) FROM events",
             "users": f"count(DISTINCT {PERSON}) FROM events",
             "items": "count(*) FROM items WHERE removal <= 0",
-            "removed_items": "count(*) FROM items WHERE removal > 0",
+            "removed_items": f"count(*) FROM items WHERE removal = {REMOVED}",
             "events_since_fit": f"count(*) FROM events WHERE place > {fit.place:d}",
             "items_since_fit": f"count(*) FROM items WHERE text_change > {fit.change:d}",
         }
@@ -188,9 +212,18 @@ class Database(Connection):
 
         An event is also held if it was stored without its order, session and quantity.
         """
-        key, bare_key = len(EVENT_COLUMNS), len(EVENT_COLUMNS) + 2
-        is_new = f" WHERE NOT EXISTS (SELECT 1 FROM events WHERE key IN (?{key}, ?{bare_key}))"
-        return self.run_for_each(_INSERT_EVENT + is_new, _event_rows(events, "person", "bare_key"))
+        rows = _event_rows(events.with_columns(held="key"), "person", "held", "bare_key")
+        return self.run_for_each(_INSERT_NEW_EVENT, rows)
+
+    def put_event(self, row: tuple[Any, ...], unless: tuple[int | None, int | None]) -> bool:
+        """A row of EVENT_COLUMNS, unless it holds an event with one of these keys."""
+        person = person_id(row[0])
+        values = (*row, None if person == row[0] else person, *unless)
+        return bool(self.run_for_each(_INSERT_NEW_EVENT, [values]))
+
+    def put_event_id(self, key: int) -> bool:
+        """Whether it is new."""
+        return bool(self.run_for_each("INSERT OR IGNORE INTO event_ids VALUES (?)", [(key,)]))
 
     def delete_events_of(self, person: str) -> None:
         first = f"SELECT min(place), ? FROM events WHERE {PERSON} = ?"
@@ -213,8 +246,13 @@ class Database(Connection):
             ),
         )
 
-    def delete_items(self, item_ids: Iterable[str]) -> None:
-        self.run_for_each("DELETE FROM items WHERE item_id = ?", zip(item_ids))
+    def delete_abandoned(self, up_to: int, item_ids: Iterable[str] = ()) -> int:
+        """Those up to a change, and these. Returns the last change that abandoned one, or 0."""
+        condition = f"removal = {ABANDONED} AND (change <= ? OR item_id {_AMONG})"
+        values = up_to, as_json(list(item_ids))
+        last = self.value(f"SELECT coalesce(max(change), 0) FROM items WHERE {condition}", *values)
+        self.run(f"DELETE FROM items WHERE {condition}", *values)
+        return last
 
     def put_described(self, change: int, checksum: int, items: bytes) -> None:
         self.run("INSERT INTO described VALUES (?, ?, ?)", change, checksum, items)

@@ -4,6 +4,7 @@ from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 from r3rec.data.case import FrozenSlate
+from r3rec.stores.users.event_log import EventLog
 
 
 class FrozenRecord(NamedTuple):
@@ -22,6 +23,12 @@ def without_items(records: Sequence[FrozenRecord], removed: Set[str]) -> list[Fr
         case = record.slate["case"]
         case["candidates"] = [c for c in case["candidates"] if c["item_id"] not in removed]
     return kept
+
+
+def withdrawn_users(log: EventLog) -> set[str]:
+    """Those who were deleted after the generation, and its slates, were made."""
+    user_ids = log.fitted.user_ids
+    return {user_ids[row] for row in log.forgotten if row < len(user_ids)}
 
 
 def without_users(records: Sequence[FrozenRecord], user_ids: Set[str]) -> list[FrozenRecord]:

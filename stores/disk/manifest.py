@@ -30,7 +30,11 @@ class Head(BaseModel):
     rule: FeedbackRule
     lineage: str
     """It changes where a reader must not go on with its snapshot, not even for a moment."""
+    follows_from: int = 0
+    """Nor must one from before this change, which abandoned items whose rows have gone since."""
     holds_deleted_bytes: bool = False
+    refit_asked: int = 0
+    """The change by which a server was last asked for one."""
 
 
 class Fit(BaseModel):

@@ -1,7 +1,7 @@
 """What goes with a forgotten user, and how no old export brings it back."""
 
 import json
-from collections.abc import Callable, Iterable, Set
+from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +9,10 @@ import polars as pl
 import xxhash
 
 from r3rec.data.text import person_id, plain_id
+from r3rec.signals.numeric.arrays import Mask
 from r3rec.stores.disk.truth import StoredItem, Truth
+
+WhichErased = Callable[[list[int]], Set[int]]
 
 
 def erasure_key(user_id: str, item_id: str, timestamp: float | None) -> int:
@@ -22,8 +25,12 @@ def erasure_keys(events: Iterable[tuple[str, str, float | None]]) -> list[int]:
     return [erasure_key(person_id(user_id), *rest) for user_id, *rest in events]  # type: ignore[arg-type]
 
 
-def without_erased(truth: Truth, which_erased: Callable[[list[int]], Set[int]]) -> Truth:
+def without_erased(truth: Truth, which_erased: WhichErased) -> Truth:
     rows = truth.events.select("user_id", "item_id", "timestamp").rows()
+    return without_events(truth, pl.Series(are_erased(rows, which_erased)))
+
+
+def are_erased(rows: Sequence[tuple[str, str, float | None]], which_erased: WhichErased) -> Mask:
     # Format 1 made its keys from an e-mail address as it was typed.
     keys = erasure_keys(rows)
     as_typed = [
@@ -31,7 +38,7 @@ def without_erased(truth: Truth, which_erased: Callable[[list[int]], Set[int]]) 
         for key, row in zip(keys, rows, strict=True)
     ]
     erased = list(which_erased([*{*keys, *as_typed}]))
-    return without_events(truth, pl.Series(np.isin(keys, erased) | np.isin(as_typed, erased)))
+    return np.isin(keys, erased) | np.isin(as_typed, erased)
 
 
 def without_events(truth: Truth, is_gone: pl.Series) -> Truth:

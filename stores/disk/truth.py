@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 TEXT_FIELDS = ("title", "categories", "description", "tags")
 REMOVED, RESTORED = 1, -1
+ABANDONED = 2
+"""Only a deleted user named it. Readers take it as removed, and writers as gone, until it is."""
 
 
 class StoredItem(TaggedItem, total=False):
@@ -25,7 +27,7 @@ class StoredItem(TaggedItem, total=False):
     named_by: str | None
     attributes: Attributes
     removal: int
-    """REMOVED, RESTORED or 0."""
+    """REMOVED, RESTORED, ABANDONED or 0."""
     arrival: int
     """The place of the first event after it was added, or 0 if it came with the build."""
 
