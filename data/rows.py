@@ -47,6 +47,10 @@ def checked_events(rows: list[Any]) -> list[EventRow]:
 def checked_items(rows: list[Any], attributes: Collection[str]) -> list[ItemRow]:
     items = _checked(_ITEMS, rows, "items")
     for number, item in enumerate(items):
+        if len(item) == 1:
+            raise wrong("items", number, "title", "give a title, or a field that has changed")
+        if min(item["item_id"]) < " ":
+            raise wrong("items", number, "item_id", "it has a control character")
         for name in item.keys() - ItemRow.__annotations__.keys():
             if name not in attributes or isinstance(item[name], dict | list):
                 problem = "give one value" if name in attributes else "there is no such field"

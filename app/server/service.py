@@ -11,6 +11,7 @@ from starlette.responses import Response
 
 from r3rec.data import limits
 from r3rec.data.errors import InputError
+from r3rec.data.reading import ReadOptions
 from r3rec.data.rows import checked_items
 from r3rec.recommender import Recommender
 from r3rec.server import metrics, upkeep
@@ -60,7 +61,9 @@ class Service:
                 items = checked_items(rows, database.layouts().get("attributes", {}))
             if not items:
                 return asdict(Added(0, 0, 0, []))
-            added = asdict(self._recommender.add(items=items))
+            # In a file, such a column is believed only if its titles look like variants'.
+            columns: Any = {"product": "product"} if any("product" in own for own in items) else {}
+            added = asdict(self._recommender.add(items=items, reading=ReadOptions(columns=columns)))
             # Which column was read as what is of interest for a file alone.
             return added | {"notes": [n for n in added["notes"] if not n.startswith("Items from")]}
 

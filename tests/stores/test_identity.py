@@ -13,7 +13,7 @@ def test_a_user_is_never_taken_for_a_session(tmp_path):
     assert "no user '3'" in shop.recommend(user_id=3)["warnings"][0]
     shop.add({"user_id": 3, "item_id": "A"})
     assert history(shop, "3") == [("A", 1)]
-    assert history(shop, "session:3") == [("C", 1), ("D", 1)]
+    assert sorted(history(shop, "session:3")) == [("C", 1), ("D", 1)]
     assert shop.forget(2) == 1
     with pytest.raises(InputError, match="no user '2'"):
         shop.forget(2)
