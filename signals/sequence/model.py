@@ -1,5 +1,6 @@
 """The trained transformer, as requests use it."""
 
+import os
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,6 +9,9 @@ import numpy as np
 
 from r3rec.signals.items.projections import bag_sums
 from r3rec.signals.numeric.arrays import Columns, Floats, Ints, Ragged, dots, unit
+
+# It is read on import. Its thread would also hang or crash a forked child that exits.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 WINDOW = 32
 BATCH_TOKENS = 512
@@ -29,7 +33,6 @@ class SequenceModel:
     def session(self) -> Any:
         import onnxruntime
 
-        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         return onnxruntime.InferenceSession(
