@@ -12,15 +12,18 @@ __all__ = ["sample_events", "sample_items", "write_sample"]
 
 
 def sample_items() -> pl.DataFrame:
-    """The catalogue: item_id, title, categories, description."""
+    """The catalogue: item_id, title, categories, description, brand, price, stock, item_group_id."""
     return pl.read_csv(Path(__file__).with_name("items.csv"), infer_schema=False)
 
 
 def sample_events(seed: int = 0, shoppers: int = 600) -> pl.DataFrame:
-    """About 20 ratings a shopper, oldest first: user_id, item_id, timestamp, rating."""
-    shop = Shop(sample_items().select("item_id", "title", "categories").rows(), seed)
-    rows = [(f"u{n}", *event) for n in range(1, shoppers + 1) for event in shop.next_shopper()]
-    schema = {"user_id": pl.String, "item_id": pl.String, "timestamp": pl.Int64, "rating": pl.Int64}
+    """About 20 rated purchases a shopper, oldest first: user_id, item_id, timestamp, rating,
+    order_id."""
+    items = sample_items().select("item_id", "title", "categories", "item_group_id")
+    shop = Shop(items.rows(), seed)
+    orders = [(f"u{n}", lines) for n in range(1, shoppers + 1) for lines in shop.next_shopper()]
+    rows = [(user, *line, f"o{n}") for n, (user, lines) in enumerate(orders, 1) for line in lines]
+    schema = {"user_id": str, "item_id": str, "timestamp": int, "rating": int, "order_id": str}
     return pl.DataFrame(rows, schema, orient="row").sort("timestamp", maintain_order=True)
 
 

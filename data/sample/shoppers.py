@@ -39,6 +39,18 @@ LEADS_TO_NEXT = (
     "Chisel Set", "Paint Roller",
 )  # fmt: skip
 
+# What gets used up, and after how many days.
+LASTS = {
+    "Coffee Filters": 60, "Espresso Beans": 20, "Instant Film, 20": 45, "Energy Gels": 25,
+    "Houseplant Food": 90, "Dog Food": 25, "Training Treats": 30, "Clumping Cat Litter": 20,
+    "Fountain Filters": 75, "Cat Food": 15, "Fish Flakes": 50, "Face Cleanser": 45,
+    "Daily Moisturiser": 50, "Shampoo": 35, "Conditioner": 45, "Razor Blades": 80,
+    "Shaving Soap": 70, "Surface Cleaner": 40, "Watercolour Paper": 55,
+}  # fmt: skip
+
+Line = tuple[str, int, int]
+"""An item, its time and its rating."""
+
 # The chances of one to five stars.
 LIKED = (1, 2, 8, 39, 50)
 INDIFFERENT = (8, 17, 45, 22, 8)
@@ -46,23 +58,44 @@ DISLIKED = (55, 38, 7, 0, 0)
 
 
 class Shop:
-    def __init__(self, items: Sequence[tuple[str, str, str]], seed: int) -> None:
-        """`items` are rows of id, title and "department|shelf"."""
-        self._random = random.Random(seed)
+    def __init__(self, items: Sequence[tuple[str, str, str, str | None]], seed: int) -> None:
+        """`items` are rows of id, title, "department|shelf" and product."""
+        self._random, self._habits = random.Random(seed), random.Random(~seed)
+        products: dict[str, list[str]] = defaultdict(list)
+        for item, *_, product in items:
+            products[product or item].append(item)
+        self._variants = {own[0]: own for own in products.values()}
+        items = [row for row in items if row[0] in self._variants]
         self._shelves: dict[str, list[str]] = defaultdict(list)
-        for item, _, categories in items:
+        for item, _, categories, _ in items:
             self._shelves[categories.split("|")[-1]].append(item)
+        self._lasts = {
+            next(item for item, title, *_ in items if name in title): days * DAY
+            for name, days in LASTS.items()
+        }
         self._accessory = {}
         for name in LEADS_TO_NEXT:
-            row = next(row for row, (_, title, _) in enumerate(items) if name in title)
+            row = next(row for row, (_, title, *_) in enumerate(items) if name in title)
             self._accessory[items[row][0]] = items[row + 1][0]
         self._appeal = {
             item: self._random.lognormvariate(0.8 if item in self._accessory else 0, 0.6)
-            for item, _, _ in items
+            for item, *_ in items
         }
 
-    def next_shopper(self) -> Iterator[tuple[str, int, int]]:
-        """One shopper's item, time and rating, visit by visit."""
+    def next_shopper(self) -> Iterator[list[Line]]:
+        """One shopper's orders. What they liked and have used up goes into the next one."""
+        bought: dict[str, Line] = {}
+        for lines in filter(None, self._visits()):
+            time = lines[0][1]
+            due = [
+                (item, time - 30, rating)
+                for item, then, rating in bought.values()
+                if time - then > 0.8 * self._lasts[item] and self._habits.random() < 0.85
+            ]
+            bought |= {own[0]: own for own in due + lines if own[0] in self._lasts and own[2] >= 4}
+            yield [(self._habits.choice(self._variants[own[0]]), *own[1:]) for own in due + lines]
+
+    def _visits(self) -> Iterator[list[Line]]:
         draw = self._random
         lifestyle, later_lifestyle = draw.sample(LIFESTYLES, 2)
         tastes = draw.sample(lifestyle, 3)
@@ -78,9 +111,11 @@ class Shop:
                 [(draw.choice(liked), LIKED), (disliked, DISLIKED), (other, INDIFFERENT)],
                 weights=(78, 13, 9),
             )[0]
+            lines = []
             for item, rating in self._visit(shelf, stars, seen):
                 time += draw.randint(40, 900)
-                yield item, time, rating
+                lines.append((item, time, rating))
+            yield lines
             time += draw.randint(2 * DAY, 60 * DAY)
 
     def _visit(self, shelf: str, stars: Sequence[int], seen: set[str]) -> Iterator[tuple[str, int]]:
