@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Required
 from uuid import UUID
 
 from pydantic import (
+    AfterValidator,
     BeforeValidator,
     ConfigDict,
     Field,
@@ -22,8 +23,13 @@ from r3rec.data.errors import InputError, invalid
 from r3rec.data.feedback import read_rating
 from r3rec.data.text import MISSING
 from r3rec.data.times import parse_time
+from r3rec.data.where import checked_where
 
 DEFAULT_K = 10
+QUERY_LENGTH = 1_000
+MOST_RULES = 100
+"""Of `avoid`, of `boost` and of `max_per`."""
+Shelf = Literal["for_you", "similar", "together", "again", "trending"]
 
 
 def _plain(value: Any) -> Any:
@@ -51,6 +57,8 @@ Id = Annotated[
     BeforeValidator(_plain),
 ]
 Text = Annotated[str, StringConstraints(max_length=limits.FIELD_LENGTH)]
+Query = Annotated[str, StringConstraints(strip_whitespace=True, max_length=QUERY_LENGTH)]
+Filter = Annotated[dict[str, Any], AfterValidator(checked_where)]
 STRICT_KEYS = ConfigDict(extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
 
 
@@ -74,6 +82,13 @@ class Item(TypedDict, total=False):
 
 
 @with_config(STRICT_KEYS)
+class Boost(TypedDict):
+    where: Filter
+    by: Annotated[float, Field(ge=1e-6, le=1e6)]
+    """Multiplies the odds."""
+
+
+@with_config(STRICT_KEYS)
 class Request(TypedDict, total=False):
     user_id: Annotated[Id | None, BeforeValidator(_plain)]
     history: Annotated[list[Id | Event], Field(max_length=limits.HISTORY_EVENTS)] | None
@@ -83,6 +98,13 @@ class Request(TypedDict, total=False):
     exclude_categories: Annotated[list[Text], Field(max_length=limits.FILTER_VALUES)] | None
     exclude_ids: Annotated[list[Id], Field(max_length=limits.FILTER_VALUES)] | None
     allow_repeats: bool | None
+    shelf: Shelf | None
+    query: Query | None
+    avoid: Annotated[list[Id], Field(max_length=MOST_RULES)] | None
+    where: Filter | None
+    boost: Annotated[list[Boost], Field(max_length=MOST_RULES)] | None
+    max_per: Annotated[dict[str, Annotated[int, Field(ge=1)]], Field(max_length=MOST_RULES)] | None
+    variety: Annotated[float, Field(ge=0, le=1)] | None
     now: Annotated[float | str | None, _value(parse_time)]
     detail: Literal["full", "brief"] | None
 

@@ -1,6 +1,6 @@
 """A result: plain dicts, so that Python, Studio and `--json` all show the same thing."""
 
-from typing import Any, Literal, NotRequired
+from typing import Any, Literal, NotRequired, Required
 
 from typing_extensions import TypedDict
 
@@ -26,12 +26,31 @@ class Evidence(TypedDict):
     llm: NotRequired[LLMEvidence]
 
 
+class Reason(TypedDict, total=False):
+    """One clause of the local rationale. Its kind says which other keys it has."""
+
+    kind: Required[str]
+    against: bool
+    """Only on a reason that held the item back."""
+    item_id: str
+    title: str
+    """Of that item of the history."""
+    category: str
+    text: str
+    people: int
+    times: int
+    days_ago: int
+    every_days: int
+
+
 class Recommendation(TypedDict):
     item_id: str
     title: str
     score: float
     verdict: Verdict
     rationale: str
+    because: list[Reason]
+    """Strongest first."""
     verdict_by: JudgeName
     rationale_by: JudgeName
     attributes: dict[str, Any]

@@ -5,13 +5,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
 from r3rec.data.request import Request
 from r3rec.data.result import Result
-from r3rec.signals.numeric.arrays import Floats, Ints, Ragged
+from r3rec.nodes.steering.matching import Match, Wish, Wishes
+from r3rec.nodes.steering.stated import Stated, avoided_phrases, stated_in
+from r3rec.signals.numeric.arrays import NONE, Floats, Ints, Mask, Ragged, padded
 from r3rec.signals.paper.adapter import interest_vectors
 from r3rec.signals.paper.neighbours import sketch_text
 from r3rec.signals.paper.polarity import Horizons
-from r3rec.signals.paper.timeline import Aged, Timelines
+from r3rec.signals.paper.timeline import DAY, Aged, Timelines
 from r3rec.signals.paper.words import Words
 from r3rec.signals.visits import Moments
 from r3rec.stores.items.catalogue import Catalogue
@@ -109,8 +113,59 @@ class Block:
 
     @cached_property
     def intent_edits(self) -> Words:
-        """How a person, or a node in the place of `intent`, has moved each category's share."""
         return Words.none(len(self))
+
+    @cached_property
+    def may_repeat(self) -> Mask:
+        asks = (own.get("allow_repeats") or own.get("shelf") == "again" for own in self.requests)
+        return np.fromiter(map(bool, asks), bool)
+
+    @cached_property
+    def now(self) -> Floats:
+        """NaN for a user whose events have no times."""
+        lasts = padded(self.events.times, 1, np.nan)[self.events.starts[1:] - 1]
+        return lasts + self.moments.idle_days * DAY
+
+    @cached_property
+    def shelves(self) -> dict[str, Mask]:
+        """Which requests ask for each shelf but `for_you`, which stands in where a shelf is about
+        a history and there is none."""
+        names = np.array([own.get("shelf") or "for_you" for own in self.requests])
+        shelves = {name: names == name for name in sorted(set(names.tolist()) - {"for_you"})}
+        for name in shelves.keys() & {"similar", "together"}:
+            shelves[name] &= np.diff(self.events.chosen.starts) > 0
+        return shelves
+
+    @cached_property
+    def stated(self) -> dict[int, Stated]:
+        """Of the requests that state anything."""
+        return {
+            place: stated_in(request, self.catalogue)
+            for place, request in enumerate(self.requests)
+            if request.get("query") or request.get("avoid")
+        }
+
+    @cached_property
+    def wishes(self) -> dict[int, Wishes]:
+        """What is stated, matched with the catalogue."""
+        catalogue, matches, found = self.catalogue, dict[tuple[str, int], Match](), {}
+        for place, stated in self.stated.items():
+            request, wishes = self.requests[place], Wishes([], [], [])
+            items = avoided_phrases(request, catalogue)
+            typed = [*(request.get("avoid") or ()), request.get("query") or ""]
+            typed += [catalogue.words(row).title for row in items.values() if row != NONE]
+            spelling = {text.lower(): text for text in typed}
+            for phrase, strength in stated.items():
+                key = phrase, items.get(phrase, NONE)
+                match = matches.setdefault(key, Match(*key, catalogue, self.snapshot.searches("text")))
+                text = spelling.get(phrase) or catalogue.spelled(phrase)
+                if not match.is_found:
+                    wishes.unmatched.append(text)
+                else:
+                    side = wishes.wanted if strength > 0 else wishes.avoided
+                    side.append(Wish(match, abs(strength), text))
+            found[place] = wishes
+        return found
 
     def keyphrases_of(self, rows: Ints) -> Ints:
         return self.catalogue.take(rows, "keyphrases")
@@ -126,7 +181,8 @@ class Block:
         )
         return [
             sketch_text(
-                list(map(catalogue.spelled, catalogue.phrases(intents))), catalogue.phrases(own)
+                [catalogue.spelled(p) for p in catalogue.phrases(intents) if not catalogue.is_inferred(p)],
+                catalogue.phrases(own),
             )
             for intents, own in words
         ]

@@ -1,7 +1,9 @@
 """§2.4: verdicts, scores and rationales, from the local judge and, if one is named, an LLM."""
 
 import asyncio
+import math
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from r3rec.data.case import SLATE_SIZE, Case
 from r3rec.data.request import DEFAULT_K, Request
@@ -9,6 +11,8 @@ from r3rec.data.result import Result
 from r3rec.nodes.block import Block
 from r3rec.nodes.local.judge import rank_locally
 from r3rec.nodes.wording import intents_in_words, polarity_in_words
+from r3rec.signals.items.habits import Habits
+from r3rec.signals.numeric.arrays import Ragged
 
 
 def judge(block: Block) -> list[Result]:
@@ -41,7 +45,7 @@ def as_cases(block: Block) -> list[Case]:
         own = slice(*events.starts[request : request + 2])
         return zip(events.items[own].tolist(), events.signs[own].tolist(), strict=True)
 
-    return [
+    cases: list[Case] = [
         {
             "history": [{"title": words(row).title, "polarity": y} for row, y in history(request)],
             "intents": intents_in_words(block, request),
@@ -51,6 +55,27 @@ def as_cases(block: Block) -> list[Case]:
         }
         for request, candidates in enumerate(rank_locally(block, counts, [True] * len(block)))
     ]
+    _add_what_is_asked(cases, block)
+    return cases
+
+
+def _add_what_is_asked(cases: list[Case], block: Block) -> None:
+    catalogue = block.catalogue
+    slates = Ragged.of([catalogue.rows(own["item_id"] for own in c["candidates"]) for c in cases])
+    habits = Habits.of(block.past, slates, catalogue.offers.products, block.now)
+    for place, case in enumerate(cases):
+        visit = "next_visit" if block.moments.is_between_visits[place] else "this_visit"
+        question: Any = next((name for name, own in block.shelves.items() if own[place]), visit)
+        case["question"] = question
+        if query := block.requests[place].get("query"):
+            case["query"] = query
+        if place in block.wishes and (avoided := block.wishes[place].avoided):
+            case["avoid"] = [wish.text for wish in avoided]
+        own = slice(*slates.starts[place : place + 2])
+        for item, times, days in zip(case["candidates"], habits.times[own].tolist(), habits.days_ago[own].tolist(), strict=True):
+            if times:
+                days_ago = None if math.isnan(days) else round(days, 1)
+                case.setdefault("repeats", {})[item["item_id"]] = {"times": times, "days_ago": days_ago}
 
 
 def _merged(block: Block, results: Sequence[Result]) -> list[Result]:

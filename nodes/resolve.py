@@ -12,6 +12,8 @@ from r3rec.data.feedback import FeedbackRule, Kind
 from r3rec.data.request import DEFAULT_K, Event, Item, Request, validate_request
 from r3rec.data.text import clean_categories, clean_text, id_spellings, person_id
 from r3rec.nodes.block import Block, Context
+from r3rec.nodes.rules.filters import check_rules
+from r3rec.nodes.steering.stated import stated_in, with_words
 from r3rec.signals.events import EVENT, is_in_the_future
 from r3rec.signals.numeric.arrays import NONE
 from r3rec.signals.paper.timeline import Timelines
@@ -41,6 +43,7 @@ def check(given: object, snapshot: Snapshot) -> Checked:
     """All that can be wrong with a request is found here, so that it fails alone."""
     request, warnings = validate_request(given), list[str]()
     request.setdefault("k", DEFAULT_K)
+    check_rules(request, snapshot.catalogue)
     new_items = _resolve_candidates(request, snapshot.catalogue, warnings)
     events = _given_events(request.pop("history", None) or [], snapshot, warnings)
     if events:
@@ -63,11 +66,19 @@ def resolve(checked: Sequence[Checked], context: Context) -> Block:
     users, now, further = np.array(askers), np.array(nows), np.array(rows, EVENT)
     further["clock"] = np.where(np.isnan(further["time"]), now[further["user"]], further["time"])
     timelines = snapshot.log.timelines(users, snapshot.catalogue.offers.removed, further)
-    block = Block(context, snapshot.with_guests(new_items[0]), requests, users, list(warnings))
+    catalogue = snapshot.with_guests(new_items[0])
+    stated = (phrase for request in requests for phrase in stated_in(request, catalogue))
+    catalogue = with_words(catalogue, snapshot.encoder, stated)
+    block = Block(context, catalogue, requests, users, list(warnings))
     has_log = len(snapshot.log.fitted.events) or len(snapshot.log.later)
     basis = "recent popularity decides the order" if has_log else "nothing is known of popularity"
     for place in np.flatnonzero(np.diff(timelines.starts) == 0).tolist():
-        warnings[place].append(f"There is no history to go on, and {basis}.")
+        request = requests[place]
+        if not request.get("query") and request.get("shelf") not in ("again", "trending"):
+            warnings[place].append(f"There is no history to go on, and {basis}.")
+    for request, own in zip(requests, warnings, strict=True):
+        if request.get("shelf") == "trending" and not _has_times(snapshot):
+            own.append("The events have no times, so their order in the files stands for time.")
     if not snapshot.models.ranker.examples:
         for own in warnings:
             own.append("The index has too few events to learn from: the judge's weights are fixed.")
@@ -77,11 +88,15 @@ def resolve(checked: Sequence[Checked], context: Context) -> Block:
 
 def with_timelines(block: Block, timelines: Timelines) -> Block:
     """Repeats may be allowed, but never an item that the user dislikes."""
-    may_repeat = np.array([bool(request.get("allow_repeats")) for request in block.requests])
-    block.seen = timelines.rows.where((timelines.signs < 0) | ~may_repeat[timelines.users])
+    block.seen = timelines.rows.where((timelines.signs < 0) | ~block.may_repeat[timelines.users])
     block.events = timelines.last(block.settings.history_limit)
     block.past = timelines.last(max(HABIT_EVENTS, block.settings.history_limit)).chosen
     return block
+
+
+def _has_times(snapshot: Snapshot) -> bool:
+    events = snapshot.log.fitted.events
+    return not len(events) or not np.isnan(events["time"][:: len(events) // 1000 + 1]).all()
 
 
 def _stored_user(
@@ -121,7 +136,7 @@ def _given_events(
             visit = visit_key(given.get("order_id"), given.get("session_id"))
             events.append((row, kind.value, quantity, _believable(time, warnings), visit))
     if unknown:
-        warnings.append(f"Skipped in the history, as the catalogue lacks them: {_named(unknown)}.")
+        warnings.append(f"Skipped in the history, as the catalogue lacks them: {named(unknown)}.")
     return events
 
 
@@ -165,12 +180,12 @@ def _resolve_candidates(request: Request, catalogue: Catalogue, warnings: list[s
         elif row is None:
             unknown.append(entry)
     if unknown := [typed for typed in unknown if typed not in whole]:
-        raise InputError(f"The catalogue has no item with the candidate id {_named(unknown)}.")
+        raise InputError(f"The catalogue has no item with the candidate id {named(unknown)}.")
     ids, offers = {*whole, *(catalogue.ids[row] for row in rows)}, catalogue.offers
     withdrawn = [row for row in rows if not catalogue.available[row]]
     for is_removed, cause in (True, "were removed from the catalogue"), (False, "are not on offer"):
         if own := sorted(catalogue.ids[r] for r in withdrawn if offers.removed[r] == is_removed):
-            warnings.append(f"Left out, as they {cause}: {_named(own)}.")
+            warnings.append(f"Left out, as they {cause}: {named(own)}.")
             ids.difference_update(own)
     request["candidates"] = [*sorted(ids)]
     return [whole[item_id] for item_id in sorted(whole.keys() & ids)]
@@ -186,7 +201,7 @@ def _cleaned(item: Item, item_id: str) -> Item:
     }
 
 
-def _named(ids: list[str]) -> str:
+def named(ids: list[str]) -> str:
     distinct = list(dict.fromkeys(ids))
     more = f" and {len(distinct) - NAMED_IDS} more" if len(distinct) > NAMED_IDS else ""
     return ", ".join(map(repr, distinct[:NAMED_IDS])) + more

@@ -10,10 +10,19 @@ import numpy as np
 
 from r3rec.data.case import Weights
 from r3rec.nodes.block import Block, Context, Evidence, Neighbours
-from r3rec.nodes.intent import intent
-from r3rec.nodes.local.clauses import QUOTED_KINDS
+from r3rec.nodes.intent import inferred_intents
+from r3rec.nodes.polarity import inferred_polarity
 from r3rec.nodes.state import State
-from r3rec.signals.numeric.arrays import NONE, Ints, Ragged, padded, starts_of
+from r3rec.nodes.steering.stated import (
+    LIKED_KEYWORD,
+    Stated,
+    intent_edits,
+    raised,
+    stated_in,
+    with_words,
+)
+from r3rec.nodes.wording import intent_names
+from r3rec.signals.numeric.arrays import NONE, Ints, Ragged, padded
 from r3rec.signals.paper.polarity import Horizons, Sides
 from r3rec.signals.paper.timeline import Timelines, filled_times
 from r3rec.signals.paper.words import Words
@@ -31,31 +40,61 @@ class StateBlock(Block):
         asker = snapshot.log.row(request.get("user_id") or "")
         askers, warnings = np.array([NONE if asker is None else asker]), list(state["warnings"])
         super().__init__(context, snapshot.with_guests(guests), [request], askers, [warnings])
-        self._state, self._guests = state, guests
+        self._state = state
         self._edits: dict[int, list[str]] = {}
 
     def read_words(self, keys: Iterable[str]) -> None:
         """Of these keys of the state. A word that the catalogue lacks is added to it first."""
-        state: Any = self._state
-        lists: list[Any] = []
+        self._learn(stated_in(self.requests[0], self.catalogue))
         if "keyphrases" in keys:
             self._edits = self._edited_keyphrases()
-            lists += self._edits.values()
-        if "polarity" in keys:  # an edit may leave out a horizon or a side, which then has no words
-            horizons = (state["polarity"].get(name, {}) for name in Horizons._fields)
-            sides = [horizon.get(side, {}) for horizon in horizons for side in Sides._fields]
-            lists += [state["intents"], *sides]
-        words = list(chain.from_iterable(lists))
-        if NONE in (rows := self.catalogue.phrase_rows(words)):
-            unknown = [word for word, row in zip(words, rows, strict=True) if row == NONE]
-            self.catalogue = self.snapshot.with_words(self.catalogue, unknown, self._guests)
-            rows = self.catalogue.phrase_rows(words)
+            self._learn(chain.from_iterable(self._edits.values()))
         if "polarity" in keys:
-            starts = starts_of(list(map(len, lists)))[-6:].tolist()
-            self.intents, *found = map(
-                _words, lists[-5:], map(rows.__getitem__, map(slice, starts, starts[1:]))
-            )
+            intents, inferred = self._state["intents"], self._inferred_intents
+            self._learn(chain(intents.keys() - inferred.keys(), *self._sides))
+            rows = self.catalogue.phrase_rows(intents).tolist()
+            query = (self.requests[0].get("query") or "").lower()
+            rows = [
+                inferred[name][0] if name in inferred and name != query else row
+                for name, row in zip(intents, rows, strict=True)
+            ]
+            self.intents = _words(intents, np.array(rows, np.int64))
+            found = [_words(side, self.catalogue.phrase_rows(side)) for side in self._sides]
             self.polarity = Horizons(Sides(*found[:2]), Sides(*found[2:]))
+
+    @cached_property
+    def stated(self) -> dict[int, Stated]:
+        """The request's own phrases count for as long as the state holds them."""
+        asked, intents = stated_in(self.requests[0], self.catalogue), self._state["intents"]
+        inferred = {n.lower(): own[1] for n, own in self._inferred_intents.items()}
+        stated = intent_edits(intents, inferred, [p for p, own in asked.items() if own > 0])
+        mined = chain.from_iterable(inferred_polarity(self))
+        for place, (given, words) in enumerate(zip(self._sides, mined, strict=True)):
+            before = dict(zip(self.catalogue.phrases(words.rows[0]), words.weights[0], strict=False))
+            if place % 2:
+                before = {p: weight for p, weight in before.items() if asked.get(p) != -1}
+                stated |= dict.fromkeys(raised(given, before), -1.0)
+            else:
+                stated = dict.fromkeys(raised(given, before), LIKED_KEYWORD) | stated
+        self._learn(stated)
+        return {0: stated} if stated else {}
+
+    @cached_property
+    def _sides(self) -> list[Weights]:
+        """An edit may leave out a horizon or a side, which then has no words."""
+        polarity: Any = self._state["polarity"]
+        horizons = [polarity.get(name, {}) for name in Horizons._fields]
+        return [horizon.get(side, {}) for horizon in horizons for side in Sides._fields]
+
+    @cached_property
+    def _inferred_intents(self) -> dict[str, tuple[int, float]]:
+        """The row and the weight of each, by the name that the state gives it."""
+        intents = inferred_intents(self)
+        pairs = zip(intents.rows[0].tolist(), intents.weights[0].tolist(), strict=True)
+        return dict(zip(intent_names(self, intents, 0), pairs, strict=False))
+
+    def _learn(self, words: Iterable[str]) -> None:
+        self.catalogue = with_words(self.catalogue, self.snapshot.encoder, words)
 
     @cached_property
     def events(self) -> Timelines:  # type: ignore[override]
@@ -101,8 +140,7 @@ class StateBlock(Block):
     @cached_property
     def seen(self) -> Ragged:  # type: ignore[override]
         """An event that was put into the state counts too."""
-        events, may_repeat = self.events, bool(self.requests[0].get("allow_repeats"))
-        rows = events.items[(events.signs < 0) | (not may_repeat)]
+        rows = self.events.items[(self.events.signs < 0) | ~self.may_repeat]
         return _one(np.append(rows, self.catalogue.rows(self._state.get("seen", ()))))
 
     @cached_property
@@ -123,26 +161,12 @@ class StateBlock(Block):
 
     @cached_property
     def evidence(self) -> Evidence:  # type: ignore[override]
-        given, row = self._state["evidence"], self.catalogue.row
+        given = self._state["evidence"]
         rows = self.catalogue.rows(given)
         kept = self.catalogue.available[rows]
         values = chain.from_iterable(_in_order(own["signals"]) for own in given.values())
         signals = np.fromiter(values, np.float32).reshape(-1, len(SIGNAL_ROWS))[kept].T.copy()
-        anchors = [
-            row(own["closest"].get(kind, "")) for own in given.values() for kind in QUOTED_KINDS
-        ]
-        closest = np.array([NONE if r is None else r for r in anchors], np.int64)
-        by_kind = closest.reshape(-1, len(QUOTED_KINDS))[kept].T
-        return Evidence(_one(rows[kept]), signals, dict(zip(QUOTED_KINDS, by_kind, strict=True)))
-
-    @cached_property
-    def intent_edits(self) -> Words:
-        stated, inferred = (_by_row(words) for words in (self.intents, intent(self)))
-        if stated == inferred:
-            return Words.none(1)
-        stated, inferred = (_by_row(words.shares()) for words in (self.intents, intent(self)))
-        gains = {row: stated.get(row, 0) - inferred.get(row, 0) for row in stated | inferred}
-        return Words(np.array([list(gains)], np.int64), np.array([list(gains.values())], float))
+        return Evidence(_one(rows[kept]), signals, {})
 
     def keyphrases_of(self, rows: Ints) -> Ints:
         keyphrases = super().keyphrases_of(rows)
@@ -177,8 +201,3 @@ def _one(rows: Ints) -> Ragged:
 
 def _words(weights: Weights, rows: Ints) -> Words:
     return Words(rows[None], np.array([list(weights.values())], float))
-
-
-def _by_row(words: Words) -> dict[int, float]:
-    pairs = zip(words.rows[0].tolist(), words.weights[0].tolist(), strict=True)
-    return {row: weight for row, weight in pairs if row != NONE}

@@ -1,6 +1,7 @@
 """From a block's arrays to words: for the graph's state, and for an LLM."""
 
 import math
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -17,8 +18,25 @@ from r3rec.signals.ranking.signal_table import SIGNAL_ROWS
 
 
 def intents_in_words(block: Block, request: int = 0) -> Weights:
-    weights = _weights(block, block.intents, request)
-    return {block.catalogue.spelled(phrase): weight for phrase, weight in weights.items()}
+    names = intent_names(block, block.intents, request)
+    return dict(zip(names, block.intents.weights[request].tolist(), strict=False))
+
+
+def intent_names(block: Block, intents: Words, request: int) -> list[str]:
+    """An inferred category's own label may say nothing of this user's items in it, so it goes by
+    their commonest keyphrase."""
+    catalogue, names = block.catalogue, list[str]()
+    query = (block.requests[request].get("query") or "").lower()
+    for row, phrase in zip(intents.rows[request], catalogue.phrases(intents.rows[request]), strict=False):
+        own = Counter[str]()
+        if catalogue.is_inferred(phrase) and phrase != query:
+            chosen = block.events.chosen.rows.row(request)
+            for item in chosen[catalogue.take(chosen, "category_rows")[:, 0] == row][::-1].tolist():
+                # Among equals, the longer phrase says more.
+                own.update({p: 1 + len(p) / 1000 for p in block.keyphrase_words(item)})
+        fitting = (name for name, _ in own.most_common() if name not in names)
+        names.append(next(fitting, catalogue.spelled(phrase)))
+    return names
 
 
 def polarity_in_words(block: Block, request: int = 0) -> Polarity:

@@ -41,14 +41,17 @@ def counted(number: int, noun: str) -> str:
 
 def show_result(result: Result) -> None:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
-    for heading in ("#", "Id", "Title", "Verdict", "Score", "Why"):
-        table.add_column(heading, overflow="fold", no_wrap=heading in ("#", "Verdict", "Score"))
+    has_prices = any("price" in item["attributes"] for item in result["recommendations"])
+    for heading in ("#", "Id", "Title", *["Price"] * has_prices, "Verdict", "Score", "Why"):
+        table.add_column(heading, overflow="fold", no_wrap=heading not in ("Id", "Title", "Why"))
     for place, item in enumerate(result["recommendations"], 1):
         is_borrowed = item["rationale_by"] != result["judge"]
+        price = item["attributes"].get("price")
         table.add_row(
             str(place),
             Text(plain(item["item_id"])),
             Text(plain(item["title"])),
+            *["" if price is None else f"{price:,.2f}"] * has_prices,
             Text(item["verdict"], VERDICT_STYLES[item["verdict"]]),
             f"{item['score']:.3f}",
             Text(plain(item["rationale"]) + " (local judge)" * is_borrowed),

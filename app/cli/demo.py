@@ -1,7 +1,7 @@
 """The `demo` command."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -23,7 +23,25 @@ def demo(
     if not (held.log.find("u1") and held.catalogue.find(item["item_id"]) is not None):
         raise InputError(f"{index} holds another index than the sample's. Name a new folder.")
     print("The sample is synthetic: an invented catalogue, and generated shoppers.")
-    print("\nFor the regular customer u1:")
-    show_result(recommender.recommend(user_id="u1", k=5))
-    print(f"For a new visitor who has just looked at “{item['title']}”:")
-    show_result(recommender.recommend(history=[item["item_id"]], k=5))
+    machine, title = [item["item_id"]], f"“{item['title']}”"
+    requests: dict[str, Any] = {
+        "For the regular customer u1": {"user_id": "u1"},
+        f"For a new visitor who has just looked at {title}": {"history": machine},
+        "What goes with it, under 20": {
+            "history": machine,
+            "shelf": "together",
+            "where": {"price": {"$lt": 20}},
+        },
+        "In place of the “Nonstick Omelette Pan”": {"history": ["p14"], "shelf": "similar"},
+        "What u92 may have run out of": {"user_id": "u92", "shelf": "again", "k": 2},
+        "Trending, one of each brand": {"shelf": "trending", "max_per": {"brand": 1}},
+        "u1 asks for “something for the garden”, but no houseplants": {
+            "user_id": "u1",
+            "query": "something for the garden",
+            "avoid": ["Houseplants"],
+        },
+        "Why not these, for u1?": {"user_id": "u1", "candidates": ["p1", "p161"]},
+    }
+    for heading, request in requests.items():
+        print(f"\n{heading}:", flush=True)
+        show_result(recommender.recommend(**{"k": 3, **request}))

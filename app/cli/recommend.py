@@ -28,6 +28,14 @@ def recommend(
     exclude_categories: asked.ExcludeCategories = None,
     exclude_ids: asked.ExcludeIds = None,
     allow_repeats: asked.AllowRepeats = False,
+    shelf: asked.ShelfOption = None,
+    query: asked.Query = None,
+    avoid: asked.Avoid = None,
+    where: asked.Where = None,
+    boost: asked.Boost = None,
+    max_per: asked.MaxPer = None,
+    variety: asked.Variety = None,
+    now: asked.Now = None,
     detail: asked.DetailOption = None,
     requests: Annotated[
         Path | None, typer.Option(metavar="FILE", help="JSON Lines, one request a line.")

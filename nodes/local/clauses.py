@@ -1,222 +1,230 @@
-"""What can truly be said for and against a candidate, in a shopper's words."""
+"""What can truly be said for and against each pick, chosen for a whole block at once.
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
-from functools import cached_property
+A clause needs both: its claim holds, and its evidence moved the score that way.
+"""
 
-from r3rec.nodes.block import Block
-from r3rec.signals.numeric.arrays import NONE
-from r3rec.stores.items.catalogue import ItemWords
+from collections.abc import Iterator
+from enum import IntEnum, auto
+from typing import Any, NamedTuple
 
-ALIKE = 0.4
-"""The cosine below which two items have little in common."""
-SIMILAR = 0.6
-"""From here their texts are similar in any catalogue, and lower in one where that is rare."""
-NEARBY = 0.55
-"""For the transformer's vectors. Below it, the transformer likes an item for being popular."""
-TITLE_LENGTH = 70
-QUOTED_KINDS = ("together", "nearby", "text", "disliked")
-QUOTED_SIGNALS = (
-    "sequence",
-    "nearby_best",
-    "text_best",
-    "together_last",
-    "disliked_text",
-    "repeats",
-)
-"""In the order of Candidate's fields."""
+import numpy as np
+
+from r3rec.nodes.local.anchors import FEWEST_PEOPLE
+from r3rec.nodes.local.picks import LIKE_AUDIENCE, Links, Picks
+from r3rec.nodes.shelves import RISING, surges
+from r3rec.signals.items.affinity import closest
+from r3rec.signals.numeric.arrays import NONE, Floats, Ints, Mask, Ragged, paired_dots
+from r3rec.signals.paper.neighbours import neighbour_votes
+from r3rec.signals.ranking.ranker import CHANCE
+
+NOTICEABLE = 0.1
+"""In log-odds."""
+ASKED_FOR = 100.0
+"""What the request is about is said first."""
+DOUBTFUL = 0.2
+"""A listed candidate with a lower score is always told what it lacks."""
 
 
-class UserFacts:
-    """The user whom the clauses address. Few sentences need all of this, so it is found late."""
+class Kind(IntEnum):
+    """In lower case, the `kind` of an entry of `because`."""
 
-    def __init__(self, block: Block, request: int) -> None:
-        self.block, self.catalogue, self._request = block, block.catalogue, request
-        self.similar = min(max(block.catalogue.rare_similarity, ALIKE), SIMILAR)
+    QUERY = 0
+    NEAR_QUERY = auto()
+    TRENDING = auto()
+    BOUGHT_BEFORE = auto()
+    BOUGHT_TOGETHER = auto()
+    NEXT_AFTER = auto()
+    SIMILAR_ITEM = auto()
+    SAME_CATEGORY = auto()
+    INTEREST = auto()
+    SIMILAR_USERS = auto()
+    POPULAR = auto()
+    NEW = auto()
+    BOOSTED = auto()
+    HISTORY = auto()
+    CHOSEN_BY = auto()
+    UNKNOWN = auto()
 
-    @cached_property
-    def latest(self) -> int:
-        chosen = self.block.events.chosen.rows.row(self._request)
-        return int(chosen[-1]) if len(chosen) else NONE
-
-    @cached_property
-    def intents(self) -> list[str]:
-        phrases = self.catalogue.phrases(self.block.intents.rows[self._request])
-        return self.worth_naming(map(self.catalogue.spelled, phrases))
-
-    @cached_property
-    def liked(self) -> set[str]:
-        return self._keywords("liked")
-
-    @cached_property
-    def disliked(self) -> set[str]:
-        return self._keywords("disliked")
-
-    @cached_property
-    def neighbour_count(self) -> int:
-        similarities = self.block.neighbours.similarities[self._request]
-        return int((similarities == similarities).sum())
-
-    def worth_naming(self, categories: Iterable[str]) -> list[str]:
-        """An inferred category is only a guess, and one that holds most items says nothing."""
-        catalogue = self.catalogue
-        return [c for c in categories if not catalogue.is_inferred(c) and catalogue.is_telling(c)]
-
-    def _keywords(self, side: str) -> set[str]:
-        rows = (getattr(sides, side).rows[self._request] for sides in self.block.polarity)
-        return {phrase for own in rows for phrase in self.catalogue.phrases(own)}
+    DISLIKED = auto()
+    AVOIDED = auto()
+    DISLIKED_CATEGORY = auto()
+    DISLIKED_KEYWORD = auto()
+    LIKE_DISLIKED = auto()
+    ALREADY_CHOSEN = auto()
+    OFF_QUERY = auto()
+    BURIED = auto()
+    SUBSTITUTE = auto()
+    NOT_CHOSEN_BEFORE = auto()
+    NOT_DUE = auto()
+    NOT_TRENDING = auto()
+    UNLIKE = auto()
+    SELDOM_TOGETHER = auto()
+    OUTSIDE_INTERESTS = auto()
+    OBSCURE = auto()
+    WEAK = auto()
 
 
-@dataclass(slots=True)
-class Candidate:
-    """Each clause method returns an empty string where it has nothing true to say.
+class Clause(NamedTuple):
+    """For each pick."""
 
-    The history's items that `together` and `nearby` name were chosen with it by two people or more.
+    kind: Kind
+    holds: Mask
+    strength: Floats | float = 0.0
+    subject: Any = NONE
+    """An item's row, a phrase's, or a place among the request's wishes."""
+    number: Any = 0
+
+
+def clauses(picks: Picks) -> Ints:
+    """Picks × three clauses × kind, subject and number. The kind is NONE for no clause.
+
+    Two speak for a pick, on different grounds. The third says what held it back.
     """
-
-    user: UserFacts
-    row: int
-    people: int
-    fans: int
-    together: int
-    nearby: int
-    alike: int
-    disliked: int
-    lift: float
-    nearness: float
-    similarity: float
-    together_with_last: float
-    similarity_to_disliked: float
-    repeats: float
-    named: int = NONE
-    words: ItemWords = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.words = self.user.catalogue.words(self.row)
-
-    def name(self, row: int) -> str:
-        if row == self.named:
-            return "that one"
-        self.named, title = row, self.user.catalogue.words(row).title
-        if row != self.row and title == self.words.title:
-            return "your earlier item of the same name"
-        return (
-            f"“{title if len(title) <= TITLE_LENGTH else title[: TITLE_LENGTH - 1].rstrip() + '…'}”"
-        )
-
-    def shared_intents(self) -> list[str]:
-        if not self.user.intents:
-            return []
-        own = {category.lower() for category in self.words.categories}
-        return [intent for intent in self.user.intents if intent.lower() in own]
-
-    def shared_keywords(self, words: Iterable[str]) -> list[str]:
-        is_telling = self.user.catalogue.is_telling
-        return [
-            phrase for phrase in self.words.keyphrases if phrase in words and is_telling(phrase)
-        ]
-
-    def chosen_together(self) -> str:
-        if self.together == NONE:
-            return ""
-        return f"people who chose {self.name(self.together)} also chose this"
-
-    def follows_on(self) -> str:
-        if self.nearby in (NONE, self.named) or self.lift <= 0 or self.nearness <= NEARBY:
-            return ""
-        return f"it is a likely next pick after {self.name(self.nearby)}"
-
-    def resembles(self) -> str:
-        if self.alike == NONE or self.similarity < ALIKE:
-            return ""
-        other = self.user.catalogue.words(self.alike)
-        shared = self.user.worth_naming([c for c in self.words.categories if c in other.categories])
-        if not shared and self.similarity < self.user.similar:
-            return ""
-        shared = shared[-3:] or [f"“{phrase}”" for phrase in self.shared_keywords(other.keyphrases)]
-        if shared:
-            return f"it has {_listed(shared[:3])} in common with {self.name(self.alike)}"
-        return f"it is similar to {self.name(self.alike)}"
-
-    def fits_interests(self) -> str:
-        shared = self.shared_intents()
-        return f"it matches your interest in {_listed(shared)}" if shared else ""
-
-    def fits_keywords(self) -> str:
-        shared = self.shared_keywords(self.user.liked)[:2]
-        return f"you have shown a taste for {_listed([f'“{w}”' for w in shared])}" if shared else ""
-
-    def liked_by_neighbours(self) -> str:
-        if self.fans < 2:
-            return ""
-        count = self.user.neighbour_count
-        return f"{self.fans} of the {count} people with tastes most like yours chose it"
-
-    def is_popular(self) -> str:
-        if self.people <= max(2, self.user.block.snapshot.popularity.usual_audience[1]):
-            return ""
-        return f"it is a popular choice ({self.people:,} people)"
-
-    def is_a_favourite(self) -> str:
-        return "you have chosen it before" if self.repeats else ""
-
-    def is_a_repeat(self) -> str:
-        return "it is already in your history" if self.repeats else ""
-
-    def is_disliked(self) -> str:
-        if self.disliked == self.row:
-            return "you did not like it before"
-        if self.disliked != NONE and self.similarity_to_disliked >= self.user.similar:
-            return f"it resembles {self.name(self.disliked)}, which you did not like"
-        shared = self.shared_keywords(self.user.disliked)[:1]
-        return f"you have not liked “{shared[0]}” so far" if shared else ""
-
-    def is_chosen_apart(self) -> str:
-        if self.user.latest in (NONE, self.row) or self.together_with_last > 0.15:
-            return ""
-        return f"it is rarely chosen together with {self.name(self.user.latest)}"
-
-    def does_not_follow(self) -> str:
-        if self.user.latest in (NONE, self.row, self.named) or self.lift >= 0:
-            return ""
-        return f"it is an unlikely next pick after {self.name(self.user.latest)}"
-
-    def is_unlike(self) -> str:
-        is_far = self.alike != NONE and self.similarity < ALIKE and self.words.keyphrases
-        return "it has little in common with what you have chosen" if is_far else ""
-
-    def misses_interests(self) -> str:
-        intents = self.user.intents
-        if not intents or self.shared_intents():
-            return ""
-        return f"it lies outside your interest in {_listed(intents)}"
-
-    def is_obscure(self) -> str:
-        is_rare = self.people <= min(self.user.block.snapshot.popularity.usual_audience[0], 20)
-        return "few people have chosen it" if is_rare else ""
+    grounds = np.array([_first(own, len(picks.rows)) for own in _for(picks)]).transpose(2, 0, 1)
+    best = np.argsort(-grounds[:, :, 3], axis=1, kind="stable")[:, :2]
+    chosen = np.full((len(best), 3, 4), NONE, float)
+    chosen[:, :2] = grounds[np.arange(len(best))[:, None], best]
+    is_no, strengths = picks.scores < CHANCE, chosen[:, :, 3]
+    chosen[strengths[:, 1] <= NOTICEABLE, 1, 0] = NONE
+    chosen[is_no & (strengths[:, 0] <= NOTICEABLE), 0, 0] = NONE
+    is_bare = chosen[:, 0, 0] == NONE
+    # A shelf is printed, so it has doubts only where there is nothing else to say.
+    if (is_open := picks.is_listed | (is_bare & is_no)).any():
+        doubts = _first(list(_against(picks, is_no)), len(best)).T
+        chosen[is_open, 2] = doubts[is_open]
+        chosen[is_no & (chosen[:, 2, 0] != NONE), 1, 0] = NONE
+        chosen[np.isin(chosen[:, 2, 0], (Kind.DISLIKED, Kind.ALREADY_CHOSEN)), :2, 0] = NONE
+    if (is_bare := is_bare & (chosen[:, 2, 0] == NONE)).any():
+        chosen[is_bare, 0] = _first(_last_resorts(picks, is_no), len(best)).T[is_bare]
+    return chosen[:, :, :3].astype(np.int64)
 
 
-Clauses = dict[str, Callable[[Candidate], str]]
-FOR: Clauses = {
-    "chosen_together": Candidate.chosen_together,
-    "sequence": Candidate.follows_on,
-    "similar_items": Candidate.resembles,
-    "interests": Candidate.fits_interests,
-    "keywords": Candidate.fits_keywords,
-    "similar_users": Candidate.liked_by_neighbours,
-    "popularity": Candidate.is_popular,
-    "repeat": Candidate.is_a_favourite,
-}
-AGAINST: Clauses = {
-    "chosen_together": Candidate.is_chosen_apart,
-    "sequence": Candidate.does_not_follow,
-    "similar_items": Candidate.is_unlike,
-    "interests": Candidate.misses_interests,
-    "dislikes": Candidate.is_disliked,
-    "popularity": Candidate.is_obscure,
-    "repeat": Candidate.is_a_repeat,
-}
+def _first(options: list[Clause], count: int) -> Floats:
+    """Kind, subject, number and strength × picks, of the first clause that holds."""
+    found = np.full((4, count), NONE, float)
+    found[3] = -np.inf
+    for kind, holds, strength, subject, number in reversed(options):
+        if holds.any():
+            for row, values in zip(found, (kind, subject, number, strength), strict=True):
+                np.copyto(row, values, where=holds)
+    return found
 
 
-def _listed(words: list[str]) -> str:
-    return words[0] if len(words) == 1 else f"{', '.join(words[:-1])} and {words[-1]}"
+def _for(picks: Picks) -> Iterator[list[Clause]]:
+    """A list for each ground."""
+    block, links, moved = picks.block, picks.links, picks.moved
+    if query := picks.adjustments.get("query"):
+        shares = np.array([block.wishes[n].share if own else 1 for n, own in enumerate(query.applies)])
+        fits, wish = query.amounts / shares[picks.owners], (2 * ASKED_FOR, query.causes)
+        yield [Clause(Kind.QUERY, fits >= 3.5, *wish), Clause(Kind.NEAR_QUERY, fits > 0, *wish)]
+    if "trending" in picks.adjustments:
+        is_rising = picks.on("trending") & (surges(block)[picks.rows] >= RISING)
+        yield [Clause(Kind.TRENDING, is_rising, ASKED_FOR)]
+    if "boost" in picks.adjustments:
+        yield [Clause(Kind.BOOSTED, moved("boost") > 0, moved("boost"))]
+    if block.may_repeat.any() or picks.is_listed.any():
+        yield [Clause(Kind.BOUGHT_BEFORE, picks.habits.times > 0, ASKED_FOR)]
+
+    is_shared, has_link = links.people >= FEWEST_PEOPLE, links.others != NONE
+    together, sequence = moved("chosen_together"), moved("sequence")
+    by_people = np.maximum(together, 0) + np.maximum(sequence, 0) + ASKED_FOR * picks.on("together")
+    follows = (sequence > 0) & (links.nearby >= LIKE_AUDIENCE)
+    yield [
+        Clause(
+            Kind.BOUGHT_TOGETHER,
+            is_shared & ((together > 0) | picks.on("together")),
+            by_people,
+            links.others,
+            links.people,
+        ),
+        Clause(Kind.NEXT_AFTER, is_shared & follows, by_people, links.others),
+    ]
+
+    by_text = np.maximum(moved("similar_items"), 0) + ASKED_FOR * (moved("similar") > 0)
+    by_taste = np.maximum(moved("interests"), 0) + np.maximum(moved("keywords"), 0)
+    by_content = (by_text + by_taste) * ~picks.on("together")
+    is_of_interest = (picks.interest != NONE) & ~picks.on("query") & ~picks.on("similar")
+    shares_one = has_link & (links.category != NONE)
+    yield [
+        Clause(Kind.SIMILAR_ITEM, links.is_alike, by_content, links.others),
+        Clause(Kind.INTEREST, is_of_interest & (by_taste > by_text), by_content, picks.interest),
+        Clause(Kind.SAME_CATEGORY, shares_one, by_content, links.others, links.category),
+        Clause(Kind.INTEREST, is_of_interest, by_content, picks.interest),
+    ]
+
+    fans = neighbour_votes(*block.neighbours[1:], picks.shown, len(block.catalogue))[1]
+    by_fans, by_crowd = moved("similar_users"), moved("popularity")
+    has_fans = (fans >= FEWEST_PEOPLE) & (by_fans > np.maximum(by_crowd, 0)) & picks.has_history
+    is_popular = picks.people > max(FEWEST_PEOPLE, block.snapshot.popularity.usual_audience[1])
+    is_new = (block.catalogue.offers.arrivals[picks.rows] > 0) & (picks.people < FEWEST_PEOPLE)
+    # What is true of everyone says less than what is true of this user, so it weighs half.
+    yield [
+        Clause(Kind.SIMILAR_USERS, has_fans, by_fans, number=fans),
+        Clause(Kind.POPULAR, is_popular & (by_crowd > 0), by_crowd / 2, number=picks.people),
+        Clause(Kind.NEW, is_new, 2 * NOTICEABLE),
+    ]
+
+
+def _last_resorts(picks: Picks, is_no: Mask) -> list[Clause]:
+    return [
+        Clause(Kind.HISTORY, picks.has_history & ~is_no),
+        Clause(Kind.CHOSEN_BY, picks.people >= FEWEST_PEOPLE, number=picks.people),
+        Clause(Kind.UNKNOWN, is_no | ~is_no),
+    ]
+
+
+def _against(picks: Picks, is_no: Mask) -> Iterator[Clause]:
+    """What the user or the shop has said comes before what the judge infers."""
+    block, links, moved, own = picks.block, picks.links, picks.moved, picks.adjustments
+    disliked = _closest_dislikes(picks)
+    yield Clause(Kind.DISLIKED, disliked.others == picks.rows)
+    if "avoid" in own:
+        yield Clause(Kind.AVOIDED, moved("avoid") < -1, subject=own["avoid"].causes)
+    if streaks := own.get("dislike_streak"):
+        naming, is_long = block.catalogue.naming, streaks.amounts < -3 * NOTICEABLE
+        is_named = naming[np.minimum(streaks.causes, len(naming) - 1)] > 0
+        yield Clause(Kind.DISLIKED_CATEGORY, is_long & is_named, subject=streaks.causes)
+        is_keyword = (block.keyphrases_of(picks.rows) == streaks.causes[:, None]).any(axis=1)
+        yield Clause(Kind.DISLIKED_KEYWORD, is_long & is_keyword, subject=streaks.causes)
+    is_like = disliked.is_alike & (moved("dislikes") < -NOTICEABLE)
+    yield Clause(Kind.LIKE_DISLIKED, is_like, subject=disliked.others)
+    products, seen = block.catalogue.offers.products, block.seen
+    had = set(zip(seen.owners.tolist(), products[seen.values].tolist(), strict=True))
+    pairs = zip(picks.owners.tolist(), products[picks.rows].tolist(), strict=True)
+    is_doubtful, has_history = picks.scores < DOUBTFUL, picks.has_history
+    yield Clause(Kind.ALREADY_CHOSEN, np.fromiter(map(had.__contains__, pairs), bool) & is_doubtful)
+    if "query" in own:
+        yield Clause(Kind.OFF_QUERY, moved("query") < 0, subject=own["query"].causes)
+    yield Clause(Kind.BURIED, moved("boost") < 0)
+    yield Clause(Kind.SUBSTITUTE, (moved("together") < -3) & links.is_alike, subject=links.others)
+    if "again" in own:
+        yield Clause(Kind.NOT_CHOSEN_BEFORE, picks.on("again") & (picks.habits.times == 0))
+        yield Clause(Kind.NOT_DUE, picks.on("again") & (picks.habits.times > 1) & (moved("again") < 0.5))
+    if "trending" in own:
+        yield Clause(Kind.NOT_TRENDING, picks.on("trending") & (surges(block)[picks.rows] < RISING))
+    yield Clause(Kind.UNLIKE, (moved("similar") < 0) & ~links.is_alike)
+
+    has_interests = (block.catalogue.naming.take(block.intents.rows, mode="clip") * (block.intents.weights > 0)).any(axis=1)
+    is_rare = picks.people <= min(block.snapshot.popularity.usual_audience[0], 20)
+    is_unlike = has_history & ~links.is_alike & (links.category == NONE) & (picks.interest == NONE)
+    has_text = block.keyphrases_of(picks.rows)[:, 0] != NONE
+    inferred = [
+        (Kind.SELDOM_TOGETHER, has_history & (links.people < FEWEST_PEOPLE), moved("chosen_together") + moved("sequence")),
+        (Kind.OUTSIDE_INTERESTS, has_interests[picks.owners] & (picks.interest == NONE) & ~picks.on("query"), moved("interests") + moved("keywords")),
+        (Kind.UNLIKE, is_unlike & has_text, moved("similar_items")),
+        (Kind.OBSCURE, is_rare, moved("popularity")),
+    ]  # fmt: skip
+    amounts = np.array([np.where(holds & is_doubtful, amount, np.inf) for _, holds, amount in inferred])
+    for place, (kind, *_) in enumerate(inferred):
+        yield Clause(kind, (amounts.argmin(axis=0) == place) & (amounts[place] < NOTICEABLE))
+    yield Clause(Kind.WEAK, is_doubtful & (has_history | is_no))
+
+
+def _closest_dislikes(picks: Picks) -> Links:
+    block = picks.block
+    disliked = block.events.rows.where(block.events.signs < 0)
+    columns, places = block.catalogue.columns_for(np.append(disliked.values, picks.rows), ["text"])
+    theirs, own = np.split(places, [len(disliked.values)])
+    texts = columns["text"]
+    cosines = paired_dots(texts, Ragged(disliked.starts, theirs), texts, Ragged(picks.shown.starts, own))
+    return Links.of(block, closest(cosines, disliked, picks.shown).anchors, picks.rows)

@@ -5,95 +5,105 @@ from collections.abc import Sequence
 import numpy as np
 
 from r3rec.data.result import Recommendation
+from r3rec.nodes.adjustment import Adjustment
 from r3rec.nodes.block import Block
 from r3rec.nodes.evidence import DECIMALS
-from r3rec.nodes.local.clauses import QUOTED_KINDS, QUOTED_SIGNALS, Candidate, UserFacts
-from r3rec.nodes.local.rationale import rationale
-from r3rec.signals.numeric.arrays import Floats, Ints, Ragged
-from r3rec.signals.paper.neighbours import neighbour_votes
-from r3rec.signals.ranking.ranker import verdict_of
+from r3rec.nodes.local.picks import Picks
+from r3rec.nodes.local.rationale import rationales
+from r3rec.nodes.rules.arrangement import arranged
+from r3rec.nodes.rules.boosts import boosts
+from r3rec.nodes.shelves import shelf_adjustments
+from r3rec.nodes.steering.adjustments import steering
+from r3rec.signals.numeric.arrays import Floats, Ragged
+from r3rec.signals.ranking.ranker import CHANCE, verdict_of
 from r3rec.signals.ranking.signal_table import SIGNAL_ROWS
 
 _SIGNAL_NAMES = tuple(SIGNAL_ROWS)
+_AVERAGE = np.log(CHANCE / (1 - CHANCE))
 
 
 def rank_locally(
     block: Block, counts: Sequence[int], with_evidence: Sequence[bool]
 ) -> list[list[Recommendation]]:
     """Each request's best candidates, explained. Words are made for these alone."""
-    ranker, catalogue, (slates, signals, closest) = (
-        block.snapshot.models.ranker,
-        block.catalogue,
-        block.evidence,
-    )
-    chances = ranker.scores(signals)
+    ranker, (slates, signals, *_) = block.snapshot.models.ranker, block.evidence
+    learned = ranker.scores(signals)
     # With nothing chosen, this keeps the order and stays under Strong.
     is_blank = np.diff(block.events.chosen.starts) == 0
-    chances = np.where(is_blank[slates.owners], chances / (1.001 + chances), chances)
-    best = _best(block, chances, np.array(counts))
-    shown = Ragged(best.starts, slates.values[best.values])
-    signals = signals.take(best.values, axis=1)
-    moved = ranker.contributions(signals).round(3)
-    values = signals.astype(float).round(DECIMALS)
-    _, fans = neighbour_votes(*block.neighbours[1:], shown, len(catalogue))
-    facts = zip(
-        shown.values.tolist(),
-        block.snapshot.popularity.of_items(shown.values)[0].astype(int).tolist(),
-        fans.astype(int).tolist(),
-        *(closest[kind][best.values].tolist() for kind in QUOTED_KINDS),
-        *values[[SIGNAL_ROWS[name] for name in QUOTED_SIGNALS]].tolist(),
-        strict=True,
-    )
-    scores, reasons, amounts = chances[best.values].tolist(), ranker.reasons, moved.tolist()
-    strongest = np.array(reasons, object)[np.argsort(-moved, kind="stable")].tolist()
-    by_item = values.T.tolist() if any(with_evidence) else []
-    likelihoods = ranker.chances(chances[best.values], signals).tolist()
+    learned = np.where(is_blank[slates.owners], learned / (1.001 + learned), learned)
+    adjustments = [*shelf_adjustments(block, slates), *steering(block, slates), *boosts(block, slates)]
+    kept = np.min([np.ones(len(block)), *(own.kept for own in adjustments)], axis=0)
+    scores = _adjusted(learned, kept[slates.owners], adjustments) if adjustments else learned
 
-    def recommendation(place: int, user: UserFacts, is_full: bool) -> Recommendation:
-        candidate, score = Candidate(user, *next(facts)), scores[place]
-        words, verdict = candidate.words, verdict_of(score)
-        contributions = dict(zip(reasons, amounts[place], strict=True))
-        item: Recommendation = {
+    best = arranged(block, slates, scores, np.array(counts))
+    shown, signals = Ragged(best.starts, slates.values[best.values]), signals.take(best.values, 1)
+    moved = (ranker.contributions(signals) * kept[shown.owners, None]).round(3)
+    picks = Picks(
+        block,
+        shown,
+        scores[best.values],
+        dict(zip(ranker.reasons, moved.T, strict=True)),
+        {own.name: own.at(best.values) for own in adjustments},
+    )
+    items = _recommendations(picks)
+    if any(with_evidence):
+        chances = ranker.chances(learned[best.values], signals)
+        _add_evidence(items, picks, with_evidence, signals, moved, chances)
+    starts = best.starts.tolist()
+    return list(map(items.__getitem__, map(slice, starts, starts[1:])))
+
+
+def _adjusted(learned: Floats, kept: Floats, adjustments: list[Adjustment]) -> Floats:
+    amounts, inside = np.sum([own.amounts for own in adjustments], axis=0), learned.clip(1e-15, 1 - 1e-15)
+    log_odds = _AVERAGE + kept * (np.log(inside / (1 - inside)) - _AVERAGE) + amounts
+    scores = 1 / (1 + np.exp(-log_odds.clip(-600, 36)))
+    return np.where((kept == 1) & (amounts == 0), learned, scores)
+
+
+def _recommendations(picks: Picks) -> list[Recommendation]:
+    catalogue, rows = picks.block.catalogue, picks.rows.tolist()
+    facts = map(catalogue.words, rows), map(catalogue.offers.attributes, rows), picks.scores.tolist()
+    return [
+        {
             "item_id": words.item_id,
             "title": words.title,
             "score": score,
-            "verdict": verdict,
-            "rationale": rationale(candidate, verdict, strongest[place], contributions),
+            "verdict": verdict_of(score),
+            "rationale": sentence,
+            "because": because,
             "verdict_by": "local",
             "rationale_by": "local",
-            "attributes": catalogue.offers.attributes(candidate.row),
+            "attributes": attributes,
         }
-        if is_full:
-            item["evidence"] = {
-                "categories": list(words.categories),
-                "keyphrases": list(block.keyphrase_words(candidate.row)),
-                "signals": dict(zip(_SIGNAL_NAMES, by_item[place], strict=True)),
+        for words, attributes, score, (sentence, because) in zip(*facts, rationales(picks), strict=True)
+    ]
+
+
+def _add_evidence(
+    items: list[Recommendation],
+    picks: Picks,
+    with_evidence: Sequence[bool],
+    signals: Floats,
+    moved: Floats,
+    chances: Floats,
+) -> None:
+    block, reasons = picks.block, picks.block.snapshot.models.ranker.reasons
+    further = [
+        (name, own.applies.tolist(), (own.amounts.round(3) + 0).tolist())
+        for name, own in picks.adjustments.items()
+    ]
+    columns = picks.owners, picks.rows, signals.T.astype(float).round(DECIMALS), moved, chances
+    for place, (request, row, values, amounts, chance) in enumerate(zip(*(c.tolist() for c in columns), strict=True)):
+        if with_evidence[request]:
+            contributions = dict(zip(reasons, amounts, strict=True))
+            for name, applies, own in further:
+                if applies[request]:
+                    contributions[name] = own[place]
+            items[place]["evidence"] = {
+                "categories": list(block.catalogue.words(row).categories),
+                "keyphrases": list(block.keyphrase_words(row)),
+                "signals": dict(zip(_SIGNAL_NAMES, values, strict=True)),
                 "contributions": contributions,
-                "local_score": score,
-                "chance": likelihoods[place],
+                "local_score": items[place]["score"],
+                "chance": chance,
             }
-        return item
-
-    starts, ranked = best.starts.tolist(), []
-    for request, is_full in enumerate(with_evidence):
-        user, places = UserFacts(block, request), range(starts[request], starts[request + 1])
-        ranked.append([recommendation(place, user, is_full) for place in places])
-    return ranked
-
-
-def _best(block: Block, chances: Floats, counts: Ints) -> Ragged:
-    """Places among the candidates. A product appears once, unless its variants were given."""
-    slates, catalogue = block.evidence.slates, block.catalogue
-    owners, products = slates.owners, catalogue.offers.products[slates.values]
-    # Ties go by a hash, so that neither the caller's order nor the look of an id decides.
-    order = np.lexsort((catalogue.take(slates.values, "fingerprint"), -chances, owners))
-    ranked = Ragged(slates.starts, order)
-    if (products != slates.values).any():
-        is_listed = np.array([own.get("candidates") is not None for own in block.requests])
-        products = np.where(is_listed[owners], slates.values, products)[order]
-        together = np.lexsort((products, owners))
-        is_first = np.ones(len(order), bool)
-        is_first[together[1:]] = (np.diff(products[together]) != 0) | (np.diff(owners) != 0)
-        ranked = ranked.where(is_first)
-    owners = ranked.owners
-    return ranked.where(np.arange(len(owners)) - ranked.starts[owners] < counts[owners])

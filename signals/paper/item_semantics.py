@@ -1,5 +1,6 @@
 """Item semantic extraction (§2.2) for one item: its pool of phrases, and its keyphrases."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -15,11 +16,18 @@ TEXT_READ = 1000
 """Characters of an item's text."""
 POOL_CHUNKS = 12
 POOL_CATEGORIES = 6
+_YEAR = re.compile(r"(?<=\S)\s*\((?:18|19|20)\d\d(?:\s*[-–]\s*\d*)?\)")
 
 
 def whole_text(item: Item) -> str:
     parts = (item["title"], ", ".join(item["categories"]), item["description"])
     return ". ".join(filter(None, parts))[:TEXT_READ]
+
+
+def encoded_text(item: Item) -> str:
+    """Without a title's year, by which an encoder finds any two films of 1993 alike. The bags of
+    words keep it."""
+    return whole_text({**item, "title": _YEAR.sub("", item["title"])})
 
 
 def phrase_pool(

@@ -1,18 +1,20 @@
 """The catalogue that requests see: a generation's items, with later changes laid over them."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from r3rec.data.errors import InputError
 from r3rec.data.text import id_spellings
-from r3rec.signals.numeric.arrays import NONE, Columns, Floats, Ints, Mask, dots, locate, padded
+from r3rec.signals.items.word_search import WordIndex, length_weights
+from r3rec.signals.numeric.arrays import NONE, Columns, Floats, Ints, Mask, locate, padded
 from r3rec.signals.numeric.quantised import Quantised
+from r3rec.stores.items.attributes import Attributes, with_rows
 from r3rec.stores.items.item_table import (
     PHRASE_COLUMNS,
     SEPARATOR,
@@ -21,10 +23,26 @@ from r3rec.stores.items.item_table import (
     joined_columns,
     positions,
 )
+from r3rec.stores.items.lookups import Lookups
 from r3rec.stores.items.offers import Offers
 from r3rec.stores.texts import text_hashes
 
-SAMPLED_ITEMS = 400
+REMEMBERED_MASKS = 64
+Value = TypeVar("Value")
+
+
+class of_the_items(Generic[Value]):  # noqa: N801
+    """A cached property that a catalogue shares with its copies for a request's own words."""
+
+    def __init__(self, work_out: Callable[["Catalogue"], Value]) -> None:
+        self._work_out, self._name = work_out, work_out.__name__
+
+    def __get__(self, catalogue: "Catalogue", owner: object) -> Value:
+        if self._name not in catalogue._known:
+            catalogue._known[self._name] = self._work_out(catalogue)
+        value: Value = catalogue._known[self._name]
+        catalogue.__dict__[self._name] = value
+        return value
 
 
 class ItemWords(NamedTuple):
@@ -74,23 +92,43 @@ class Catalogue:
     fitted_rows: dict[str, int]
     later: Later
     later_phrases: Phrases
-    _words: dict[int, ItemWords] = field(default_factory=dict, init=False)
+    lookups: Lookups
+    _known: dict[str, Any] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, table: ItemTable, vocabulary: Vocabulary, offers: Offers) -> Self:
         no_phrases = table.phrases.select(np.zeros(0, np.int64))
-        return cls(table, vocabulary, offers, positions(table.ids), Later(), no_phrases)
+        lookups = Lookups(table, offers.fitted)
+        return cls(table, vocabulary, offers, positions(table.ids), Later(), no_phrases, lookups)
 
     def __len__(self) -> int:
         return len(self.fitted_rows) + len(self.later.ids)
 
-    @cached_property
+    @of_the_items
     def ids(self) -> list[str]:
         return [*self.fitted_rows, *self.later.ids]
 
-    @cached_property
+    @of_the_items
     def available(self) -> Mask:
         return self.offers.offered & ~self.offers.removed
+
+    @of_the_items
+    def attributes(self) -> Attributes:
+        later = self.offers.later
+        rows = np.fromiter(later, np.int64)
+        return with_rows(self.lookups.attributes, len(self), rows, later.values())
+
+    def warm(self) -> None:
+        """Do what the first request would otherwise wait for."""
+        _ = self.ids, self.naming, self.lookups.text, self.lookups.nearby, self.lookups.families
+
+    def remembered(self, key: str, make: Callable[[], Mask]) -> Mask:
+        masks = self._masks
+        if (mask := masks.get(key)) is None:
+            if len(masks) >= REMEMBERED_MASKS:
+                masks.clear()
+            mask = masks[key] = make()
+        return mask
 
     def row(self, item_id: str) -> int | None:
         row = self.fitted_rows.get(item_id)
@@ -101,6 +139,9 @@ class Catalogue:
         if (row := self.row(typed)) is not None:
             return row
         return next((row for row in map(self.row, id_spellings(typed)) if row is not None), None)
+
+    def known_rows(self, typed_ids: Iterable[str]) -> list[int]:
+        return [row for row in map(self.find, typed_ids) if row is not None]
 
     def rows(self, item_ids: Iterable[str]) -> Ints:
         item_ids = list(item_ids)
@@ -118,7 +159,9 @@ class Catalogue:
             else:
                 texts, columns = later.texts[place], later.columns
             keyphrases, inferred = (self.phrases(columns[name][place]) for name in PHRASE_COLUMNS)
-            categories = texts[2].split(SEPARATOR) if texts[2] else inferred
+            # A cluster is named after its commonest phrases, which may say nothing of this item.
+            fitting = [label for label in inferred if _names(label, texts[1])]
+            categories = texts[2].split(SEPARATOR) if texts[2] else fitting
             words = ItemWords(texts[0], texts[1] or texts[0], categories, keyphrases)
             self._words[row] = words
         return words
@@ -179,27 +222,50 @@ class Catalogue:
         members, categories = self._by_category
         return members[slice(*categories.searchsorted([wanted, wanted + 1]))]
 
+    def rows_with(self, terms: Ints) -> Ints:
+        """The items whose text has any of these hashed words. One may come several times."""
+        rows = self.lookups.words.rows_with(terms)
+        if not self.later.texts:
+            return rows
+        return np.append(rows[self.later.places[rows] == NONE], self._later_words.rows_with(terms))
+
+    @of_the_items
+    def length_weights(self) -> Floats:
+        """For BM25."""
+        weights, rows = self.lookups.length_weights, np.flatnonzero(self.later.places != NONE)
+        if len(rows):
+            weights = padded(weights, len(self)).copy()
+            weights[rows] = length_weights(self.take(rows, "words"), self.lookups.average_length)
+        return weights
+
     def is_telling(self, category: str) -> bool:
-        """Whether it is worth naming: most items are outside it."""
-        return category.lower() not in self._broad_categories
+        return bool(self.naming[min(self.phrase_rows([category])[0], len(self.naming) - 1)])
 
-    @cached_property
-    def _broad_categories(self) -> set[str]:
-        categories, sizes = np.unique(self._by_category[1], return_counts=True)
-        return set(self.phrases(categories[2 * sizes > len(self)]))
-
-    @cached_property
+    @property
     def rare_similarity(self) -> float:
-        """The text cosine that one pair of items in 200 reaches."""
-        vectors = self.table.columns["text"]
-        sample = vectors[np.random.default_rng(0).permutation(len(vectors))[:SAMPLED_ITEMS]]
-        if len(sample) < 2:
-            return 1.0
-        return float(np.quantile(dots(sample[::2].copy(), sample[1::2].copy()), 0.995))
+        return self.lookups.text.high
+
+    @of_the_items
+    def naming(self) -> Floats:
+        """For each phrase, how much it says as a category: more for a narrow one, and zero for an
+        inferred one, a mere tag or one that holds most items. The last entry is for any other."""
+        rows, sizes = np.unique(self._by_category[1], return_counts=True)
+        tags, weights = self.lookups.mere_tags, np.zeros(rows.max(initial=0) + 2, np.float32)
+        says = [name not in tags and not self.is_inferred(name) for name in self.phrases(rows)]
+        weights[rows] = np.log(len(self) / sizes) * says * (2 * sizes <= len(self))
+        return weights
+
+    @of_the_items
+    def broad_categories(self) -> Ints:
+        """They hold most items, so they tell none apart."""
+        rows, sizes = np.unique(self._by_category[1], return_counts=True)
+        return rows[2 * sizes > len(self)]
 
     def with_phrases(self, phrases: Phrases) -> Self:
         new = phrases.select(np.flatnonzero(self._phrase_rows(phrases.hashes) == NONE))
-        return replace(self, later_phrases=Phrases.joined([self.later_phrases, new]))
+        extended = replace(self, later_phrases=Phrases.joined([self.later_phrases, new]))
+        object.__setattr__(extended, "_known", self._known)
+        return extended
 
     def with_items(self, items: ItemTable) -> Self:
         """With these added, or put in place of their older selves."""
@@ -232,12 +298,29 @@ class Catalogue:
         rows = np.append(order + len(self.table.phrases.hashes), NONE)
         return self.later_phrases.hashes[order], rows
 
-    @cached_property
+    @of_the_items
+    def _words(self) -> dict[int, ItemWords]:
+        return {}
+
+    @of_the_items
+    def _later_words(self) -> WordIndex:
+        rows = np.flatnonzero(self.later.places != NONE)
+        return WordIndex.of(self.take(rows, "words"), rows)
+
+    @of_the_items
+    def _masks(self) -> dict[str, Mask]:
+        return {}
+
+    @of_the_items
     def _by_category(self) -> tuple[Ints, Ints]:
         categories = self.take(np.arange(len(self)), "category_rows")
         members, slots = np.nonzero(categories != NONE)
         order = np.argsort(categories[members, slots])
         return members[order], categories[members, slots][order].astype(np.int64)
+
+
+def _names(label: str, title: str) -> bool:
+    return any(part in title.lower() for part in label.split(" / "))
 
 
 def _spellings(table: ItemTable) -> dict[str, str]:

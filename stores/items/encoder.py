@@ -5,6 +5,7 @@ import sys
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, Self
@@ -44,14 +45,13 @@ class Encoder:
     def __init__(self, identity: EncoderIdentity) -> None:
         self.identity = identity
         self.width = len(identity.probe)
+        self.key = f"{identity.name} {identity.probe[:16]}"
+        """The same for the same weights."""
 
-    def encode(self, texts: Sequence[str], report: Callable[[float], None] | None = None) -> Floats:
-        """One unit vector for each text."""
-        vectors, name = np.empty((len(texts), self.width), np.float32), self.identity.name
-        if not texts:
-            return vectors
-        from r3rec.signals.numeric.precision import fast_arithmetic
-
+    @contextmanager
+    def loaded(self) -> Iterator[Any]:
+        """The model, for one thread at a time."""
+        name = self.identity.name
         with _ONE_AT_A_TIME:
             model, probe = _load(name, _last_written(name))
             if not self.identity.matches(probe):
@@ -62,6 +62,16 @@ class Encoder:
                     f"The encoder {name!r} is no longer the one that this index was fitted with. "
                     "Put that one back, or run `r3rec refit` to encode the items again."
                 )
+            yield model
+
+    def encode(self, texts: Sequence[str], report: Callable[[float], None] | None = None) -> Floats:
+        """One unit vector for each text."""
+        vectors = np.empty((len(texts), self.width), np.float32)
+        if not texts:
+            return vectors
+        from r3rec.signals.numeric.precision import fast_arithmetic
+
+        with self.loaded() as model:
             done = 0
             for length, rows in _of_equal_length(model, texts):
                 chunk, size = [texts[row] for row in rows], max(16, BATCH_TOKENS // length)

@@ -11,7 +11,12 @@ from r3rec.signals.items.inferred_categories import InferredCategories
 from r3rec.signals.items.terms import TermCounts, bags_of, character_trigrams, words_and_pairs
 from r3rec.signals.numeric.arrays import NONE, Columns, Floats, Ints, locate
 from r3rec.signals.numeric.quantised import Quantised
-from r3rec.signals.paper.item_semantics import choose_keyphrases, phrase_pool, whole_text
+from r3rec.signals.paper.item_semantics import (
+    choose_keyphrases,
+    encoded_text,
+    phrase_pool,
+    whole_text,
+)
 from r3rec.stores.items.encoder import Encoder
 from r3rec.stores.items.item_table import SEPARATOR, ItemTable, Phrases, phrase_column, positions
 from r3rec.stores.texts import Texts, text_hashes
@@ -118,11 +123,11 @@ class ItemFeaturizer:
             settings.max_keyphrases,
             "item_semantics" in settings.without,
         )
-        words = item["item_id"], item["title"], whole_text(item), item["categories"]
+        words = item["item_id"], item["title"], encoded_text(item), item["categories"]
         return repr((rules, words, item.get("tags") or []))
 
     def _table(self, items: Sequence[TaggedItem], words: TermCounts) -> ItemTable:
-        texts = list(map(whole_text, items))
+        texts = list(map(encoded_text, items))
         columns: Columns = {"text_hash": text_hashes(texts)}
         columns["text"] = self._text_vectors(texts, columns["text_hash"])
         pools = [phrase_pool(item, item.get("tags") or [], words, self.settings) for item in items]

@@ -1,0 +1,125 @@
+"""What is known of the items that come back, as arrays over a whole block."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from r3rec.nodes.adjustment import Adjustment
+from r3rec.nodes.block import Block
+from r3rec.nodes.local.anchors import anchors
+from r3rec.signals.items.habits import Habits
+from r3rec.signals.numeric.arrays import NONE, Floats, Ints, Mask, Ragged, padded, paired_dots
+from r3rec.signals.numeric.sparse import paired_values
+from r3rec.stores.items.catalogue import Catalogue
+from r3rec.stores.items.likeness import kinship
+
+OF_ONE_FAMILY = 0.45
+NEARLY_THE_SAME_TEXT = 1.5
+"""As are the next, a place on the catalogue's own scale, where one pair in 200 reaches 1."""
+LIKE_AUDIENCE = 0.5
+
+
+class Links(NamedTuple):
+    """Between each pick and one other item. Nothing holds where that is NONE."""
+
+    others: Ints
+    people: Ints
+    """Who chose both."""
+    nearby: Floats
+    is_alike: Mask
+    category: Ints
+    """The narrowest one worth naming that the two share, or NONE."""
+
+    @classmethod
+    def of(cls, block: Block, others: Ints, rows: Ints) -> "Links":
+        catalogue, counts, is_real = block.catalogue, block.snapshot.derived.counts, others != NONE
+        each, linked = np.arange(len(rows) + 1), np.where(is_real, others, rows)
+        pairs, roots = (Ragged(each, linked), Ragged(each, rows)), padded(counts.audience_roots, len(catalogue))
+        people = paired_values(counts.together, *pairs, len(catalogue)) * roots[linked] * roots[rows]
+        columns, places = catalogue.columns_for(np.append(linked, rows), ["text", "sequence", "category_rows"])
+        left, right = Ragged(each, places[: len(rows)]), Ragged(each, places[len(rows) :])
+        text, nearby = (
+            scale.place(paired_dots(columns[name], left, columns[name], right))
+            for name, scale in (("text", catalogue.lookups.text), ("sequence", catalogue.lookups.nearby))
+        )
+        categories = columns["category_rows"]
+        category = shared_category(catalogue, categories[left.values], categories[right.values])
+        kin = kinship(catalogue, *pairs)
+        # Titles alone mislead: "The Toy" is no "Toy Story". Something else must agree.
+        agrees = (kin >= OF_ONE_FAMILY / 2) | ((category != NONE) & (nearby >= LIKE_AUDIENCE))
+        is_alike = (kin >= OF_ONE_FAMILY) & (text >= 0.5) | (text >= 1) & agrees
+        is_alike |= (text >= NEARLY_THE_SAME_TEXT) & (roots[rows] * roots[linked] == 0)
+        return cls(
+            others,
+            np.rint(people * is_real).astype(np.int64),
+            nearby * is_real,
+            is_alike & is_real,
+            np.where(is_real, category, NONE),
+        )
+
+
+class Picks:
+    def __init__(
+        self,
+        block: Block,
+        shown: Ragged,
+        scores: Floats,
+        moved: dict[str, Floats],
+        adjustments: dict[str, Adjustment],
+    ) -> None:
+        """`moved` has the learned contributions."""
+        self.block, self.shown, self.scores, self.adjustments = block, shown, scores, adjustments
+        self.rows, self.owners, self._moved = shown.values, shown.owners, moved
+        self.nothing = np.zeros(len(scores))
+
+    def moved(self, name: str) -> Floats:
+        """By a learned reason or an adjustment, in log-odds."""
+        own = self.adjustments.get(name)
+        return self._moved.get(name, self.nothing) if own is None else own.amounts
+
+    def on(self, name: str) -> Mask:
+        """Whether an adjustment applies."""
+        own = self.adjustments.get(name)
+        return self.nothing > 0 if own is None else own.applies[self.owners]
+
+    @cached_property
+    def links(self) -> Links:
+        """With the item that mattered most. A shelf about some items names one of those."""
+        found = anchors(self.block, self.shown, self._moved)
+        for name in self.adjustments.keys() & {"similar", "together"}:
+            found = np.where(self.on(name), self.adjustments[name].causes, found)
+        return Links.of(self.block, found, self.rows)
+
+    @cached_property
+    def people(self) -> Ints:
+        return self.block.snapshot.popularity.of_items(self.rows)[0].astype(np.int64)
+
+    @cached_property
+    def habits(self) -> Habits:
+        block = self.block
+        return Habits.of(block.past, self.shown, block.catalogue.offers.products, block.now)
+
+    @cached_property
+    def interest(self) -> Ints:
+        """The narrowest of its categories that is among the user's intents, or NONE."""
+        catalogue, intents = self.block.catalogue, self.block.intents
+        wanted = np.where(intents.weights > 0, intents.rows, NONE)[self.owners]
+        return shared_category(catalogue, wanted, catalogue.take(self.rows, "category_rows"))
+
+    @cached_property
+    def is_listed(self) -> Mask:
+        """Among a request's own candidates."""
+        return np.array([own.get("candidates") is not None for own in self.block.requests])[self.owners]
+
+    @cached_property
+    def has_history(self) -> Mask:
+        return (np.diff(self.block.events.chosen.starts) > 0)[self.owners]
+
+
+def shared_category(catalogue: Catalogue, theirs: Ints, own: Ints) -> Ints:
+    own = own[:, ::-1]  # catalogues list the broad category first, and the narrow should win a tie
+    is_shared = (own[:, :, None] == theirs[:, None]).any(axis=2)
+    weights = catalogue.naming[np.minimum(own, len(catalogue.naming) - 1)] * is_shared
+    best = np.arange(len(own)), weights.argmax(axis=1)
+    return np.where(weights[best] > 0, own[best], NONE)

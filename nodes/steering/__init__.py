@@ -1,0 +1,1 @@
+"""`query`, `avoid` and edited intents or keywords: what is stated, and which items match it."""
