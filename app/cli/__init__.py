@@ -21,7 +21,7 @@ from r3rec.data.errors import R3RecError
 
 MANY_VALUED = frozenset(
     {"--events", "--items", "--history", "--candidates", "--exclude-ids", "--item"}
-    | {"--include-categories", "--exclude-categories"}
+    | {"--include-categories", "--exclude-categories", "--avoid", "--max-per"}
 )
 
 app = typer.Typer(

@@ -36,12 +36,6 @@ def serve(
     max_queue: Annotated[
         int, typer.Option(min=1, metavar="N", help="Requests that may wait in one worker.")
     ] = 256,
-    lazy_encoder: Annotated[
-        bool,
-        typer.Option(
-            "--lazy-encoder", help="Load the text encoder at the first query or new item."
-        ),
-    ] = False,
     llm: llm_.Model = None,
     llm_url: llm_.Url = None,
     prompt: llm_.Prompt = None,
@@ -86,7 +80,6 @@ def serve(
         Keys.from_environment(),
         seconds(refit_every) if refit_every is not None else None,
         max_queue,
-        lazy_encoder,
         judge,
         llm_deadline,
     )

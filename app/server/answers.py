@@ -133,15 +133,11 @@ def _size(request: Any) -> float:
     for key, value in request.items() if isinstance(request, dict) else ():
         if isinstance(value, list):
             size += len(value) / 100
-            if key == "candidates":  # each that is given whole must be encoded
-                size += 4 * sum(isinstance(entry, dict) for entry in value)
+            if key == "candidates":  # each that is given whole must be encoded, by torch
+                size += BULK_SIZE * sum(isinstance(entry, dict) for entry in value)
     return size
 
 
 def _has_words(request: Any) -> bool:
-    """Whether it may need the text encoder, which takes as long as many requests."""
-    if not isinstance(request, dict):
-        return False
-    candidates = request.get("candidates")
-    brings_items = isinstance(candidates, list) and dict in map(type, candidates)
-    return bool(brings_items or request.get("query") or request.get("avoid"))
+    """Whether it may need the text encoder, which takes as long as several requests."""
+    return isinstance(request, dict) and bool(request.get("query") or request.get("avoid"))

@@ -61,7 +61,6 @@ class ServerSettings:
     refit_every: float | None = None
     """In seconds, as is the deadline."""
     max_queue: int = 256
-    lazy_encoder: bool = False
     llm: "LLMSettings | None" = None
     llm_deadline: float = 10
 

@@ -7,12 +7,15 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from importlib import import_module
+from typing import get_args
 
 from fastapi import FastAPI
 from threadpoolctl import threadpool_limits
 from uvicorn.config import STARTUP_FAILURE
 
 from r3rec.data.errors import R3RecError
+from r3rec.data.request import Shelf
 from r3rec.graph.batch import answer_together
 from r3rec.nodes.block import Context
 from r3rec.recommender import Recommender
@@ -22,6 +25,8 @@ from r3rec.server.service import Service
 from r3rec.server.settings import ServerSettings
 from r3rec.stores import posts
 from r3rec.stores.index import Index
+from r3rec.stores.items.query_encoder import encode_query
+from r3rec.stores.snapshot import Snapshot
 
 FOLLOW_EVERY = 1.0
 log = logging.getLogger("r3rec")
@@ -33,39 +38,44 @@ def start(settings: ServerSettings) -> FastAPI:
     # Workers share the cores, so a library's own threads would only compete with them.
     os.environ.update(OMP_NUM_THREADS="1", TOKENIZERS_PARALLELISM="false")
     threadpool_limits(1)
+    for library in ("chromadb", "onnxruntime"):
+        import_module(library)
+    gc.freeze()  # or each full collection would stop all requests to walk the libraries
     try:
         recommender = Recommender.open(settings.index, llm=settings.llm)
         recommender.index.pinned = 1  # no request here comes back for an earlier version
-        _warm(recommender.index, with_encoder=not settings.lazy_encoder)
+        _warm(recommender.index.settled())
     except R3RecError as error:
         log.error("%s", error)
         sys.exit(STARTUP_FAILURE)
-    threading.Thread(target=_follow, args=[recommender.index], daemon=True).start()
+    following = recommender.index, recommender.index.snapshot().generation
+    threading.Thread(target=_follow, args=following, daemon=True).start()
     app = create_app(Service(recommender, settings), settings.keys)
-    gc.collect()
-    gc.freeze()  # or each full collection would stop all requests to walk the libraries
     log.info("A worker is ready.")
     return app
 
 
-def _warm(index: Index, with_encoder: bool) -> None:
-    snapshot = index.settled()
+def _warm(snapshot: Snapshot) -> None:
+    """Load each kernel, and build each look-up, that a request could otherwise wait for."""
     snapshot.warm()
-    history = snapshot.catalogue.ids[:3]
-    requests = [{}, {"history": history}, {"user_id": next(snapshot.log.user_ids(), None)}]
-    for together in (requests, *([request] for request in requests)):
-        answer_together(together, lambda: Context(snapshot))
+    who = {"user_id": next(snapshot.log.user_ids(), None), "history": snapshot.catalogue.ids[:3]}
+    requests = [{}, {**who, "variety": 0.5}, *({**who, "shelf": own} for own in get_args(Shelf))]
+    answer_together(requests, lambda: Context(snapshot))
     posts.warm(snapshot)
-    if with_encoder:
-        try:
-            snapshot.encoder.encode(["warm"])
-        except R3RecError as error:
-            log.warning("Queries and new items will fail. %s", error)
+    try:
+        encode_query(snapshot.encoder, "gift")
+    except R3RecError as error:
+        log.warning("Queries and new items will fail. %s", error)
+    else:
+        answer_together([{**who, "query": "gift", "avoid": ["red"]}], lambda: Context(snapshot))
 
 
-def _follow(index: Index) -> None:
-    """So that the first request after a quiet spell finds nothing left to load."""
+def _follow(index: Index, generation: str) -> None:
+    """So that the first request after a quiet spell, or a refit, finds nothing left to load."""
     while True:
         time.sleep(FOLLOW_EVERY)
         with suppress(R3RecError, RuntimeError):  # the next request reports it; or it is the end
-            index.snapshot()
+            if index.snapshot().generation != generation:
+                generation = index.snapshot().generation
+                _warm(index.snapshot())
+                gc.collect()  # the earlier generation's arrays hang in cycles

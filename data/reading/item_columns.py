@@ -95,6 +95,10 @@ def find_item_columns(layout: Layout, attributes: list[str]) -> None:
         layout["title"] = nouns[:1] if len(id_candidates(layout)) > 1 else []
     for role in ("product", "parent"):
         layout[role] = layout.offer(role, lambda name: _groups_variants(layout, name))[:1]
+    if layout["title"] and not layout["product"] and layout.decided("product") is None:
+        free = [name for name in layout.unused if name not in id_candidates(layout)[:1]]
+        plainly = matching([name for name in free if name in layout.undecided], ["product"])
+        layout["product"] = [name for name in plainly if _groups_variants(layout, name)][:1]
     layout["location"] = layout.offer("location")[: len(layout["stock"])]
     layout["flags"] = table.columns[len(table.columns) - len(layout.platform.last_flags) :]
     layout.add_attributes(attributes)
