@@ -40,6 +40,8 @@ class _Event(NamedTuple):
     order_id: str | None
     session_id: str | None
     event_id: str | None
+    bare_event: str | None
+    """The type as `bare_key` takes it."""
 
 
 def store(index: Index, posts: Sequence[list[Any]]) -> list[Added | InputError]:
@@ -65,7 +67,7 @@ def store(index: Index, posts: Sequence[list[Any]]) -> list[Added | InputError]:
 
 def warm(snapshot: Snapshot) -> None:
     """Load the code that the first post, and the first request after it, would wait for."""
-    _keys([[_Event("user", "item", 1, "view", 1, 1, "order", None, None)]])
+    _keys([[_Event("user", "item", 1, "view", 1, 1, "order", None, None, "view")]])
     log = snapshot.log.with_events(["user"], [0], events := np.zeros(1, EVENT))
     snapshot.with_users(log, events["user"].astype(np.int64))
 
@@ -101,8 +103,9 @@ def _event(number: int, row: Any, rule: FeedbackRule, zero_is_guest: bool) -> _E
         raise refuse("quantity", "it is too large")
     if quantity is not None and quantity < 0:
         event = "return"
-    said = row.get("timestamp"), event, rating, quantity
-    return _Event(user, item, *said, order, session, row.get("event_id"))
+    is_empty = quantity == 0 and event is None and rating is None
+    said = row.get("timestamp"), "neutral" if is_empty else event, rating, quantity
+    return _Event(user, item, *said, order, session, row.get("event_id"), event)
 
 
 def _with_distinct_ids(events: list[_Event]) -> list[_Event]:
@@ -160,7 +163,7 @@ def _keys(posts: list[list[_Event]]) -> list[tuple[int, int]]:
     schema = {name: EVENT_SCHEMA.get(name, pl.String()) for name in _Event._fields}
     events = pl.DataFrame([tuple(own) for post in posts for own in post], schema, orient="row")
     files = np.arange(len(posts)).repeat(list(map(len, posts)))
-    events = events.hstack([pl.Series("file", files), events["event"].alias("bare_event")])
+    events = events.hstack([pl.Series("file", files)])
     return list(zip(*(keys.to_list() for keys in event_keys(events)), strict=True))
 
 
@@ -172,7 +175,5 @@ def _put_one(database: Database, event: _Event, key: int, bare_key: int) -> bool
         is_new = True
     else:
         is_new = not (event.order_id or (event.timestamp or 0) % DAY)
-    if event.quantity == 0 and event.event is None and event.rating is None:
-        event = event._replace(event="neutral")
     row = (*event[:5], None, None, *event[5:8], key)
     return database.put_event(row, unless=(None, None) if is_new else (key, bare_key))

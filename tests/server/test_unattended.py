@@ -76,7 +76,8 @@ def test_a_servers_life(tiny_index, tmp_path):
             assert server.info()["refit_pending"]
             until(lambda: server.info()["upkeep"]["running"] == "refit")
             before_backup = list(acknowledged)
-            main(["backup", "--index", str(index), "--out", str(tmp_path / "copy")])
+            with pytest.raises(SystemExit, match="0"):
+                main(["backup", "--index", str(index), "--out", str(tmp_path / "copy")])
             until(
                 lambda: (
                     not server.info()["refit_pending"] and not server.info()["upkeep"]["running"]
