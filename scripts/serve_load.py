@@ -129,13 +129,12 @@ def main() -> None:
     with TemporaryDirectory() as scratch:
         index = shutil.copytree(arguments.index, Path(scratch, "games.index"))
         Path(scratch, "r3rec").symlink_to(Path(r3rec.__file__).parent)
-        path = os.pathsep.join(filter(None, [scratch, os.environ.get("PEER_PYTHONPATH")]))
         peer = [arguments.peer_python, Path(__file__).with_name("serve_peer.py"), arguments.peer]
         with (
             running(
                 [sys.executable, "-m", "r3rec", "serve", "--index", index], arguments.workers
             ) as a,
-            running(peer, arguments.workers, env=os.environ | {"PYTHONPATH": path}) as b,
+            running(peer, arguments.workers, env=os.environ | {"PYTHONPATH": scratch}) as b,
         ):
             uvloop.run(measure(a, b, splits, arguments.rounds, arguments.seconds))
 

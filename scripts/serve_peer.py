@@ -5,13 +5,12 @@ It runs in the peer's environment, with r3rec on PYTHONPATH. `serve_load.py` sta
 
 import argparse
 import gc
-import logging
 import warnings
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from r3rec.server.processes import end_with_parent, listening, run_workers, start_logging
+from r3rec.server.processes import listening, run_workers
 
 BATCH, ROOM = 64, 256
 
@@ -28,8 +27,6 @@ def make_app(folder: Path) -> Any:
     from r3rec.server.settings import Keys
     from r3rec.server.wire import read_json, reply
 
-    end_with_parent()
-    start_logging()
     warnings.simplefilter("ignore")
     threadpool_limits(1)
     torch.set_num_threads(1)
@@ -55,7 +52,6 @@ def make_app(folder: Path) -> Any:
     answer([{"history": list(model.data_preparator.get_known_item_ids()[:3])}])
     gc.collect()
     gc.freeze()
-    logging.getLogger("r3rec").info("A worker is ready.")
     return app
 
 

@@ -8,6 +8,7 @@ import socket
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -23,6 +24,7 @@ KEEP_ALIVE = 75
 """Longer than a proxy's, so that the proxy never sends into a connection that is closing."""
 DRAIN_SECONDS = 25
 UNRESPONSIVE_SECONDS = 120
+log = logging.getLogger("r3rec")
 
 
 @contextmanager
@@ -43,7 +45,7 @@ def listening(host: str, port: int) -> Iterator[socket.socket]:
 def run_workers(make_app: Callable[[], Any], listener: socket.socket, count: int) -> None:
     """Until SIGTERM or Ctrl-C. There is no access log, as a path can hold a user's id."""
     config = uvicorn.Config(
-        make_app,
+        partial(_worker, make_app),
         factory=True,
         workers=count,
         ws="none",
@@ -58,10 +60,31 @@ def run_workers(make_app: Callable[[], Any], listener: socket.socket, count: int
         timeout_graceful_shutdown=DRAIN_SECONDS,
         timeout_worker_healthcheck=UNRESPONSIVE_SECONDS,
     )
-    supervisor = Multiprocess(config, [listener])
+    supervisor = _Supervisor(config, [listener])
     supervisor.run()
     if any(process.exitcode == STARTUP_FAILURE for process in supervisor.processes):
         raise R3RecError("A worker could not start.")
+
+
+class _Supervisor(Multiprocess):
+    def keep_subprocess_alive(self) -> None:
+        # While this process holds a worker's end too, a ping to one that has just died waits on.
+        for process in self.processes:
+            process.child_conn.close()
+        super().keep_subprocess_alive()
+
+
+def _worker(make_app: Callable[[], Any]) -> Any:
+    """One that cannot start ends the server, as the next would fail in the same way."""
+    end_with_parent()
+    start_logging()
+    try:
+        app = make_app()
+    except Exception as error:
+        log.error("%s", error, exc_info=not isinstance(error, R3RecError))
+        raise SystemExit(STARTUP_FAILURE) from None
+    log.info("A worker is ready.")
+    return app
 
 
 def end_with_parent() -> None:
@@ -80,4 +103,4 @@ def start_logging() -> None:
     handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s [%(process)d] %(message)s"))
     for name in ("r3rec", "uvicorn"):
         logging.getLogger(name).addHandler(handler)
-    logging.getLogger("r3rec").setLevel(logging.INFO)
+    log.setLevel(logging.INFO)

@@ -3,7 +3,6 @@
 import gc
 import logging
 import os
-import sys
 import threading
 import time
 from contextlib import suppress
@@ -12,14 +11,12 @@ from typing import get_args
 
 from fastapi import FastAPI
 from threadpoolctl import threadpool_limits
-from uvicorn.config import STARTUP_FAILURE
 
 from r3rec.data.errors import R3RecError
 from r3rec.data.request import Shelf
 from r3rec.graph.batch import answer_together
 from r3rec.nodes.block import Context
 from r3rec.recommender import Recommender
-from r3rec.server.processes import end_with_parent, start_logging
 from r3rec.server.routes import create_app
 from r3rec.server.service import Service
 from r3rec.server.settings import ServerSettings
@@ -33,26 +30,18 @@ log = logging.getLogger("r3rec")
 
 
 def start(settings: ServerSettings) -> FastAPI:
-    end_with_parent()
-    start_logging()
     # Workers share the cores, so a library's own threads would only compete with them.
     os.environ.update(OMP_NUM_THREADS="1", TOKENIZERS_PARALLELISM="false")
     threadpool_limits(1)
     for library in ("chromadb", "onnxruntime"):
         import_module(library)
     gc.freeze()  # or each full collection would stop all requests to walk the libraries
-    try:
-        recommender = Recommender.open(settings.index, llm=settings.llm)
-        recommender.index.pinned = 1  # no request here comes back for an earlier version
-        _warm(recommender.index.settled())
-    except R3RecError as error:
-        log.error("%s", error)
-        sys.exit(STARTUP_FAILURE)
+    recommender = Recommender.open(settings.index, llm=settings.llm)
+    recommender.index.pinned = 1  # no request here comes back for an earlier version
+    _warm(recommender.index.settled())
     following = recommender.index, recommender.index.snapshot().generation
     threading.Thread(target=_follow, args=following, daemon=True).start()
-    app = create_app(Service(recommender, settings), settings.keys)
-    log.info("A worker is ready.")
-    return app
+    return create_app(Service(recommender, settings), settings.keys)
 
 
 def _warm(snapshot: Snapshot) -> None:

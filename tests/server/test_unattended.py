@@ -11,7 +11,7 @@ from itertools import count
 import httpx
 import psutil
 import pytest
-from served import served, until
+from served import Served, served, until
 from shop import files_holding, history, tiny_events, tiny_items
 
 from r3rec import Recommender
@@ -98,6 +98,17 @@ def test_a_servers_life(tiny_index, tmp_path):
     for folder, users in (index, [*acknowledged, "last"]), (tmp_path / "copy", before_backup):
         with Recommender.open(folder) as shop:
             assert {len(history(shop, user)) for user in [*users, "survivor"]} == {1}
+
+
+def test_an_index_that_no_worker_can_open_ends_the_server(live):
+    next(live.index.folder.glob("generation-*/derived/*")).unlink()
+    server = Served(live.index.folder, [], {})
+    try:
+        assert server.process.wait(100) == 1
+    finally:
+        server.kill()
+    assert "is damaged or missing" in server.log()
+    assert "Traceback" not in server.log()
 
 
 def test_a_refit_is_due_by_the_clock_only_after_a_change(live):
