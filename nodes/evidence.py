@@ -1,23 +1,48 @@
 """§2.4: every signal for each candidate. None depends on the rest of its slate, or of its block."""
 
 from collections.abc import Iterator
+from copy import copy
 
 import numpy as np
 
 from r3rec.nodes.block import Block, Evidence
-from r3rec.signals.items.affinity import VIEWS, affinities, closest, recency_weights, repeat_counts
-from r3rec.signals.numeric.arrays import Columns, Floats, Ints, Ragged, paired_dots, unit
+from r3rec.signals.items.affinity import VIEWS, affinities, closest, recency_weights
+from r3rec.signals.items.habits import OF_ITEMS, OF_USERS, habits, own_items
+from r3rec.signals.numeric.arrays import Columns, Floats, Ints, Ragged, padded, paired_dots, unit
+from r3rec.signals.numeric.sparse import summed_values
 from r3rec.signals.paper.coverage import coverage
 from r3rec.signals.paper.intent import category_weights
 from r3rec.signals.paper.neighbours import neighbour_votes
-from r3rec.signals.ranking.signal_table import SIGNAL_ROWS
+from r3rec.signals.ranking.signal_table import SIGNAL_ROWS, SIGNALS
 
 ANCHORED_KINDS = ("together", "nearby", "text")
 DECIMALS = 4
+BORROWED = [
+    SIGNAL_ROWS[name]
+    for name, signal in SIGNALS.items()
+    if signal.reason in ("chosen_together", "sequence", "popularity", "similar_users")
+]
+"""What a new item takes from its stand-in."""
 Signals = Iterator[tuple[str, Floats]]
 
 
 def evidence(block: Block) -> Evidence:
+    found = _own_evidence(block)
+    if newcomers := block.snapshot.newcomers:
+        shares = padded(newcomers.shares, len(block.catalogue))[block.slates.values]
+        if len(new := np.flatnonzero(shares)):
+            pairs = block.slates.owners[new] << 32 | newcomers.stand_ins[block.slates.values[new]]
+            distinct, places = np.unique(pairs, return_inverse=True)
+            other = copy(block)
+            other.slates = Ragged.grouped(distinct >> 32, distinct & 0xFFFFFFFF, len(block))
+            own = np.ix_(BORROWED, new)
+            gains = _own_evidence(other).signals[np.ix_(BORROWED, places)] - found.signals[own]
+            found.signals[own] += shares[new] * np.maximum(gains, 0)
+    found.signals.round(DECIMALS, out=found.signals)
+    return found
+
+
+def _own_evidence(block: Block) -> Evidence:
     slates, events = block.slates, block.events
     columns, places = block.catalogue.columns_for(np.append(slates.values, events.items))
     offered, past = np.split(places, [len(slates.values)])
@@ -26,11 +51,12 @@ def evidence(block: Block) -> Evidence:
     for part in (
         _from_interests(block, columns, local),
         _from_history(block, columns, local, Ragged(events.starts, past), anchors),
+        _from_habits(block, columns, local),
         _from_the_crowd(block, columns, local),
     ):
         for name, values in part:
             signals[SIGNAL_ROWS[name]] = values
-    return Evidence(slates, signals.round(DECIMALS, out=signals), anchors)
+    return Evidence(slates, signals, anchors)
 
 
 def _from_interests(block: Block, columns: Columns, slates: Ragged) -> Signals:
@@ -69,14 +95,16 @@ def _from_history(
     (logits,) = _own_dots(block.next_item[:, None], columns["sequence"], slates)
     lifts = logits - snapshot.models.sequence.average_logits(block.next_item)[owners]
     # The transformer reads all events alike, so a history of weak ones must count for less.
-    yield "sequence", lifts * by_user(recency_weights(chosen, half_life) * chosen.weights)[owners]
-    yield (
-        "repeats",
-        np.log1p(repeat_counts(chosen.rows, block.slates, block.catalogue.offers.products)),
-    )
+    recent = recency_weights(chosen, half_life) * chosen.weights
+    yield "sequence", lifts * by_user(recent)[owners]
+    table, wanted = snapshot.derived.linear.baskets, (block.slates, len(block.catalogue))
+    yield "linear_visit", np.sqrt(summed_values(table, chosen.rows, recent, *wanted))
     yield "history_length", np.log1p(np.diff(chosen.starts))[owners]
     people = snapshot.popularity.of_items(chosen.items)[0]
-    yield "history_support", np.log1p(by_user(people * (chosen.steps_back < 3)))[owners]
+    yield (
+        "history_support",
+        np.log1p(by_user(people * (chosen.steps_back < 3) / chosen.step_sizes))[owners],
+    )
 
     cosines = paired_dots(columns["text"], events.where(signs < 0), columns["text"], slates)
     found = closest(cosines, block.events.rows.where(signs < 0), block.slates)
@@ -84,12 +112,37 @@ def _from_history(
     yield "disliked_text", found.views[0]
 
 
+def _from_habits(block: Block, columns: Columns, slates: Ragged) -> Signals:
+    """From each user's whole past, and from the moment of the request."""
+    past, moments, owners = block.past, block.moments, slates.owners
+    products, intervals = block.catalogue.offers.products, columns["interval"][slates.values]
+    found = habits(past, moments, block.slates, products, intervals)
+    yield from zip((*OF_ITEMS, *OF_USERS), found, strict=True)
+    yield "repeat_buyers", columns["repeat_rate"][slates.values] * (found[0] > 0)
+    items, weights = own_items(past, moments)
+    table = block.snapshot.derived.linear.people
+    sums = summed_values(table, items, weights, block.slates, len(block.catalogue))
+    yield "linear_history", np.sqrt(sums)
+    yield (
+        "linear_share",
+        np.sqrt(sums / (np.bincount(items.owners, weights, len(block)) + 0.1)[owners]),
+    )
+    yield "idle_days", np.log1p(np.nan_to_num(moments.idle_days))[owners]
+    yield "next_visit", moments.is_between_visits[owners]
+    yield (
+        "repeats_allowed",
+        np.array([bool(r.get("allow_repeats")) for r in block.requests])[owners],
+    )
+
+
 def _from_the_crowd(block: Block, columns: Columns, slates: Ragged) -> Signals:
     _, similarities, liked = block.neighbours
     votes, _ = neighbour_votes(similarities, liked, block.slates, len(block.catalogue))
     yield "neighbour_votes", np.sqrt(np.maximum(votes, 0))
-    totals = np.log1p(block.snapshot.popularity.of_items(block.slates.values))
-    yield from zip(("popularity", "trend", "buzz"), totals, strict=True)
+    totals = block.snapshot.popularity.of_items(block.slates.values)
+    yield from zip(("popularity", "trend", "buzz", "season"), np.log1p(totals), strict=True)
+    # Zero for an item that nobody chose, so that the judge cannot learn to favour dead stock.
+    yield from zip(("momentum", "surge"), np.sqrt(totals[1:3] / (totals[0] + 5)), strict=True)
     for name in ("era", "approval"):
         yield name, columns[name][slates.values]
 

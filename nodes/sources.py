@@ -7,13 +7,25 @@ import numpy as np
 from r3rec.data.request import DEFAULT_K
 from r3rec.nodes.block import Block
 from r3rec.signals.items.affinity import recency_weights
-from r3rec.signals.numeric.arrays import Floats, Ints, Ragged, padded, unit
+from r3rec.signals.items.habits import own_items
+from r3rec.signals.numeric.arrays import NONE, Floats, Ints, Ragged, padded, unit
 from r3rec.signals.numeric.selection import Allowed, best_of_all, best_of_sums
 from r3rec.signals.numeric.sparse import SparseRows
 
-RECENT_ITEMS = 10
-QUOTAS = {"sequence": 40, "text": 20, "follows": 15, "together": 15, "votes": 10, "demand": 10}
-"""How many candidates each source gives for a top 10."""
+RECENT_STEPS = 10
+QUOTAS = {
+    "sequence": (35, 25),
+    "text": (20, 20),
+    "follows": (10, 0),
+    "together": (10, 10),
+    "baskets": (25, 15),
+    "people": (0, 50),
+    "votes": (5, 10),
+    "demand": (10, 40),
+    "own": (20, 60),
+    "new": (5, 8),
+}
+"""How many candidates each source gives for a top 10: in this visit, and for the next one."""
 
 
 def quotas(for_ten: int | Ints, sizes: Ints) -> Ints:
@@ -23,31 +35,65 @@ def quotas(for_ten: int | Ints, sizes: Ints) -> Ints:
 
 def usual_sources(block: Block, allowed: Allowed, sizes: Ints) -> Iterator[Ints]:
     """Each is requests × rows, padded with NONE."""
-    snapshot, catalogue = block.snapshot, block.catalogue
+    table = np.array(list(QUOTAS.values()))[:, block.moments.is_between_visits.astype(int)]
+    wanted = dict(zip(QUOTAS, quotas(table, sizes), strict=True))
+    found = np.hstack(list(_searches(block, allowed, wanted)))
+    yield found
+    if newcomers := block.snapshot.newcomers:
+        # The more sources found an item's stand-in, the better it fits.
+        stand_ins = Ragged.grouped(np.nonzero(found != NONE)[0], found[found != NONE], len(block))
+        ones = np.ones(len(stand_ins.values), np.float32)
+        yield best_of_sums(newcomers.by_stand_in, stand_ins, ones, 0.0, allowed, wanted["new"])
+
+
+def _searches(block: Block, allowed: Allowed, wanted: dict[str, Ints]) -> Iterator[Ints]:
+    snapshot, catalogue, derived = block.snapshot, block.catalogue, block.snapshot.derived
+    own, habits = own_items(block.past, block.moments)
+    if any(request.get("allow_repeats") for request in block.requests):
+        each = Ragged(own.starts, np.arange(len(habits)))
+        lists = _lists(Ragged(np.arange(len(habits) + 1), own.values))
+        yield best_of_sums(lists, each, habits, 0.0, allowed, wanted["own"])
+        allowed = _without(own, allowed)  # so that new items are found as they are without repeats
+
     # Every item has a demand, so there are k items if the filters leave as many.
-    demand = padded(snapshot.popularity.demand, len(catalogue))
-    yield best_of_all(demand, allowed, quotas(QUOTAS["demand"], sizes))
+    yield best_of_all(padded(snapshot.popularity.demand, len(catalogue)), allowed, wanted["demand"])
+    yield best_of_sums(derived.linear.people, own, habits, 0.0, allowed, wanted["people"])
 
-    liked, width = block.neighbours.liked, block.neighbours.similarities.shape[1]
-    ones = np.ones(max(len(liked.values), len(liked.starts)), np.float32)
-    likes = SparseRows(liked.starts, liked.values.astype(np.int32), ones)
+    width = block.neighbours.similarities.shape[1]
     voters = Ragged(width * np.arange(len(block) + 1), np.arange(width * len(block)))
-    yield best_of_sums(likes, voters, ones, 1.0, allowed, quotas(QUOTAS["votes"], sizes))
+    ones = np.ones(len(voters.values), np.float32)
+    yield best_of_sums(_lists(block.neighbours.liked), voters, ones, 1.0, allowed, wanted["votes"])
 
-    recent = block.events.chosen.last(RECENT_ITEMS)
+    recent = block.events.chosen.where(block.events.chosen.steps_back < RECENT_STEPS)
     weights = recency_weights(recent, snapshot.models.ranker.recent_half_life) * recent.weights
-    for name in ("follows", "together"):
-        table = getattr(snapshot.derived.counts, name)
-        yield best_of_sums(table, recent.rows, weights, 0.0, allowed, quotas(QUOTAS[name], sizes))
+    for name, pairs in (
+        ("follows", derived.counts.follows),
+        ("together", derived.counts.together),
+        ("baskets", derived.linear.baskets),
+    ):
+        yield best_of_sums(pairs, recent.rows, weights, 0.0, allowed, wanted[name])
 
     lately = _sums(recent.starts, catalogue.take(recent.items, "text") * weights[:, None])
     queries = {
         "sequence": block.next_item,
         "text": unit(block.interests).mean(axis=1) / 2 + unit(lately),
     }
-    for name, own in queries.items():
+    for name, vectors in queries.items():
         for index in snapshot.searches(name):
-            yield index.search(own, allowed, quotas(QUOTAS[name], sizes))
+            yield index.search(vectors, allowed, wanted[name])
+
+
+def _lists(lists: Ragged) -> SparseRows:
+    ones = np.ones(len(lists.values), np.float32)
+    return SparseRows(lists.starts, lists.values.astype(np.int32), ones)
+
+
+def _without(items: Ragged, allowed: Allowed) -> Allowed:
+    values = np.append(allowed.barred.values, allowed.products[items.values])
+    owners = np.append(allowed.barred.owners, items.owners)
+    order = np.lexsort((values, owners))
+    barred = Ragged.grouped(owners[order], values[order], len(allowed.mask_rows))
+    return allowed._replace(barred=barred)
 
 
 def _sums(starts: Ints, vectors: Floats) -> Floats:

@@ -12,6 +12,8 @@ from r3rec.data.feedback import FeedbackRule
 from r3rec.data.settings import Settings
 from r3rec.signals.events import Events
 from r3rec.signals.items.behaviour import CoOccurrence
+from r3rec.signals.items.linear import LinearModels
+from r3rec.signals.items.newcomers import ESTABLISHED_PEOPLE, Newcomers, stand_in_columns
 from r3rec.signals.items.popularity import FittedPopularity, Popularity
 from r3rec.signals.items.projections import TextProjections
 from r3rec.signals.numeric.arrays import NONE, Ints
@@ -32,7 +34,15 @@ from r3rec.stores.users.sketches import Sketches
 
 GUEST_CATALOGUES = 32
 GUEST_CHARACTERS = 500_000
-LEARNED_COLUMNS = ("people", "moments", "approval", "audience", "sequence")
+LEARNED_COLUMNS = (
+    "people",
+    "moments",
+    "approval",
+    "audience",
+    "sequence",
+    "repeat_rate",
+    "interval",
+)
 
 
 @dataclass(frozen=True)
@@ -58,6 +68,7 @@ class Derived:
     memory: FittedMemory
     popularity: FittedPopularity
     counts: CoOccurrence
+    linear: LinearModels
     projections: TextProjections
     text_search: IVFIndex
     sequence_search: IVFIndex
@@ -138,6 +149,15 @@ class Snapshot:
         names = ("text", "sequence") if len(rows) else ()
         return {name: [IVFIndex.flat(rows, self.catalogue.take(rows, name))] for name in names}
 
+    @cached_property
+    def newcomers(self) -> Newcomers | None:
+        catalogue = self.catalogue
+        if not (arrivals := catalogue.offers.arrivals).any():
+            return None
+        rows, columns = np.flatnonzero(arrivals), np.zeros((2, len(arrivals)))
+        columns[:, rows] = [catalogue.take(rows, name) for name in ("stand_in", "stand_in_cosine")]
+        return Newcomers.of(columns[0].astype(np.int64), columns[1], arrivals, self.cursor.place)
+
     def featurizer(self, earlier: Sequence[ItemTable] = ()) -> ItemFeaturizer:
         return ItemFeaturizer(self.settings, self.encoder, earlier)
 
@@ -208,6 +228,10 @@ class Snapshot:
             column[rows == NONE] = 0
         by_text = self.models.sequence.new_item_vectors(table.columns)
         learned["sequence"][rows == NONE] = by_text[rows == NONE]
+        learned |= stand_in_columns(
+            table.columns["text"], derived.items.columns, derived.text_search
+        )
+        learned["stand_in_cosine"][learned["people"] >= ESTABLISHED_PEOPLE] = 0
         table = table.with_columns(learned)
         table = table.with_columns(derived.projections.columns(table.columns))
         return self.catalogue.with_items(table)

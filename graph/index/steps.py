@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
+from itertools import pairwise, starmap
 from typing import TypedDict
 
 import numpy as np
@@ -13,18 +15,21 @@ from r3rec.data.settings import Settings
 from r3rec.data.text import person_id
 from r3rec.graph.index.replay import HoldoutReplay
 from r3rec.signals.events import EVENT, Events, arrived, learnable, net_timelines
-from r3rec.signals.items.behaviour import CoOccurrence, item_statistics, sequences
+from r3rec.signals.items.behaviour import CoOccurrence, item_statistics
+from r3rec.signals.items.habits import repeat_statistics
+from r3rec.signals.items.linear import LinearModels
+from r3rec.signals.items.newcomers import ESTABLISHED_PEOPLE, stand_in_columns
 from r3rec.signals.items.popularity import Choices, FittedPopularity
 from r3rec.signals.items.projections import TextProjections, era_columns
-from r3rec.signals.numeric.arrays import Floats, Ints
+from r3rec.signals.numeric.arrays import Columns, Floats
 from r3rec.signals.numeric.ivf import IVFIndex
 from r3rec.signals.paper.adapter import Adapter, interest_vectors
 from r3rec.signals.paper.intent import top_intents
 from r3rec.signals.paper.polarity import mine_polarity
-from r3rec.signals.paper.timeline import Timelines
-from r3rec.signals.ranking.holdout import cut_point, held_out_events
+from r3rec.signals.paper.timeline import Timelines, decay
+from r3rec.signals.ranking.holdout import cut_points, held_out_questions
 from r3rec.signals.ranking.ranker import Ranker
-from r3rec.signals.ranking.ranker_training import fit_ranker
+from r3rec.signals.ranking.ranker_training import TrainingRows, fit_ranker
 from r3rec.signals.ranking.signal_table import PAPER_SIGNALS, SIGNALS
 from r3rec.signals.sequence.model import SequenceModel
 from r3rec.signals.visits import visit_keys
@@ -42,6 +47,8 @@ from r3rec.stores.users.memory import FittedMemory
 from r3rec.stores.users.sketches import Sketches
 
 ADAPTER_USERS = 2000
+LINEAR_HALF_LIFE = 0.4
+"""As a share of the log."""
 Transformer = tuple[SequenceModel, Floats]
 """A trained model, and its vector for each item."""
 
@@ -103,9 +110,7 @@ def histories(build: Build, report: ReportProgress) -> Build:
 def transformer(build: Build, report: ReportProgress) -> Build:
     from r3rec.signals.sequence.training import NetworkTrainer
 
-    def of(events: Events) -> list[Ints]:
-        return sequences(_timelines(build, events))
-
+    of = partial(_timelines, build)
     events, columns = build["learned"], build["catalogue"].table.columns
     early, late = _split(events)
     trainer = NetworkTrainer(
@@ -120,27 +125,21 @@ def transformer(build: Build, report: ReportProgress) -> Build:
 
 
 def judge(build: Build, report: ReportProgress) -> Build:
-    """Everything is fitted on the earlier events, and the judge learns from the later ones."""
+    """At each cut all is fitted on the earlier events, and the judge learns from the later ones."""
     events, settings = build["learned"], build["settings"]
-    (early, _), (sequence, vectors) = _split(events), build["early_transformer"]
+    cuts, (sequence, vectors) = cut_points(events), build["early_transformer"]
     rankers, frozen = [Ranker.fixed(), Ranker.fixed(tuple(PAPER_SIGNALS))], []
-    random = np.random.default_rng(settings.seed)
-    held_out = held_out_events(events, len(early), _timelines(build, events), random)
-    if len(held_out.places):
-        models = Models(sequence, _fit_adapter(build, early), *rankers)
-        derived = _derive(
-            build,
-            build["histories"].of_events(early),
-            early,
-            vectors,
-            models,
-            lambda done: report(0.2 * done),
-        )
-        # What is out of stock today was on offer then.
-        derived = replace(derived, offers=replace(derived.offers, offered=~derived.offers.removed))
-        snapshot = Snapshot.of(derived, settings, build["encoder"], build["truth"].rule)
-        replay = HoldoutReplay(snapshot, held_out)
-        rows = replay.rows(lambda done: report(0.2 + 0.5 * done))
+    models = Models(sequence, _fit_adapter(build, events[: cuts[0]]), *rankers)
+    random, outcomes = np.random.default_rng(settings.seed), _timelines(build, events)
+    parts = []
+    for n, span in enumerate(starmap(range, pairwise([*cuts, len(events)]))):
+        held_out = held_out_questions(events, span, 1 / len(cuts), outcomes, random)
+        if held_out.questions:
+            snapshot = _snapshot_of(build, events[: span.start], vectors, models)
+            replay = HoldoutReplay(snapshot, held_out)
+            parts += replay.rows(lambda done, n=n: report(0.7 * (n + done) / len(cuts)))  # type: ignore[misc]
+    if parts:
+        rows, parts = TrainingRows.joined(parts), []
         rankers = [fit_ranker(rows, tuple(own), settings.seed) for own in (SIGNALS, PAPER_SIGNALS)]
         frozen = replay.freeze(replace(snapshot, models=replace(models, ranker=rankers[0])))
     models = Models(build["transformer"][0], _fit_adapter(build, events), *rankers)
@@ -154,8 +153,16 @@ def counts_and_sketches(build: Build, report: ReportProgress) -> Build:
 
 
 def _split(events: Events) -> tuple[Events, Events]:
-    cut = cut_point(len(events))
+    cut = cut_points(events)[0]
     return events[:cut], events[cut:]
+
+
+def _snapshot_of(build: Build, early: Events, item_vectors: Floats, models: Models) -> Snapshot:
+    histories = build["histories"].of_events(early)
+    derived = _derive(build, histories, early, item_vectors, models, lambda done: None)
+    # What is out of stock today was on offer then.
+    derived = replace(derived, offers=replace(derived.offers, offered=~derived.offers.removed))
+    return Snapshot.of(derived, build["settings"], build["encoder"], build["truth"].rule)
 
 
 def _timelines(build: Build, events: Events) -> Timelines:
@@ -173,13 +180,17 @@ def _derive(
     settings, catalogue, corpus = build["settings"], build["catalogue"], build["corpus"]
     log, users, count = EventLog(histories), np.arange(len(histories.user_ids)), len(catalogue)
     popularity = FittedPopularity.fit(log.timelines(users, catalogue.offers.removed), count)
-    timelines = _timelines(build, learned)
-    choices = Choices.of(timelines)
+    timelines = _timelines(build, learned).shuffled(np.random.default_rng(settings.seed))
+    choices, chosen = Choices.of(timelines), timelines.chosen
+    # The order of a file without times may be that of its users, and say nothing of age.
+    ages = np.where(np.isnan(chosen.times), 0, 1 - popularity.moments_of(chosen.clocks))
     items = catalogue.table.with_columns(
         item_statistics(timelines, count, settings.seed)
         | era_columns(choices, popularity.moments_of(choices.clocks), count)
+        | repeat_statistics(chosen, count)
         | {"sequence": item_vectors}
     )
+    items = items.with_columns(_stand_ins(build, items.columns))
     projections = TextProjections.fit(
         timelines.chosen, items.columns, corpus.words.hashes, settings.seed
     )
@@ -192,11 +203,23 @@ def _derive(
         FittedMemory.of(Sketches.of_users(users, log, catalogue, settings, report)),
         popularity,
         CoOccurrence.count(timelines, count),
+        LinearModels.fit(
+            chosen, chosen.weights * decay(ages, LINEAR_HALF_LIFE), items.columns["audience"]
+        ),
         projections,
         build["text_search"],
         IVFIndex.fit(item_vectors, settings.seed),
         models,
     )
+
+
+def _stand_ins(build: Build, items: Columns) -> Columns:
+    is_new = (build["catalogue"].offers.arrivals > 0) & (items["people"] < ESTABLISHED_PEOPLE)
+    found = stand_in_columns(items["text"][is_new], items, build["text_search"])
+    columns = {name: np.zeros(len(is_new), own.dtype) for name, own in found.items()}
+    for name, column in columns.items():
+        column[is_new] = found[name]
+    return columns
 
 
 def _fit_adapter(build: Build, events: Events) -> Adapter:

@@ -38,8 +38,8 @@ class Affinity(NamedTuple):
 
 
 def recency_weights(history: Timelines, half_life: float) -> Floats:
-    """Each user's add up to one."""
-    weights = decay(history.steps_back, half_life)
+    """Each user's add up to one, and an order's lines share the weight of one step."""
+    weights = decay(history.steps_back, half_life) / history.step_sizes
     return (weights / np.bincount(history.users, weights)[history.users]).astype(np.float32)
 
 
@@ -53,6 +53,7 @@ def affinities(
 ) -> Iterator[tuple[str, Affinity]]:
     """`places` say where the history's items and the slates' lie in `columns`."""
     chosen, recency = history.rows, recency_weights(history, half_life)
+    latest = ((history.steps_back == 0) / history.step_sizes).astype(np.float32)
     item_count = max(len(counts.audience_roots), int(chosen.values.max(initial=0)) + 1)
     item_count = max(item_count, int(slates.values.max(initial=0)) + 1)
     roots = padded(counts.audience_roots, item_count)
@@ -63,7 +64,7 @@ def affinities(
 
     def summary(pairs: Floats, people_needed: int = 0) -> Affinity:
         behind = together, roots, people_needed
-        return _summarise(pairs, chosen, slates, history.weights, recency, *behind)
+        return _summarise(pairs, chosen, slates, history.weights, latest, recency, *behind)
 
     # The root spreads out the small values, where most pairs are. An anchor that says what people
     # do needs two of them: one would give a basket away.
@@ -83,12 +84,13 @@ def _summarise(
     history: Ragged,
     slates: Ragged,
     weights: Floats,
+    latest: Floats,
     recency: Floats,
     together: Floats,
     audience_roots: Floats,
     people_needed: int,
 ) -> Affinity:
-    """Sum up a history four ways: its last item, its recent ones, all of it, and its closest.
+    """Sum up a history four ways: its last step, its recent ones, all of it, and its closest.
 
     The first three weigh each event. The closest does not, since rationales quote it.
     """
@@ -99,13 +101,14 @@ def _summarise(
         first, width = slates.starts[user], slates.starts[user + 1] - slates.starts[user]
         for j in range(width if length else 0):
             candidate = slates.values[first + j]
-            weighed = recent = total = np.float32(0)
+            last = recent = total = np.float32(0)
             best = anchored = np.float32(-np.inf)
             for i in range(length):
                 item, pair = history.values[top + i], at + i * width + j
                 # An item is no evidence for itself: `repeats` speaks for that.
                 value = pairs[pair] if item != candidate else np.float32(0)
                 weighed = value * weights[top + i]
+                last += latest[top + i] * weighed
                 recent += recency[top + i] * weighed
                 total += weighed
                 best = max(best, value)
@@ -113,7 +116,7 @@ def _summarise(
                     people = together[pair] * audience_roots[item] * audience_roots[candidate]
                     if people > people_needed - 0.5:
                         anchored, anchors[first + j] = value, item
-            views[0, first + j], views[1, first + j] = weighed, recent
+            views[0, first + j], views[1, first + j] = last, recent
             views[2, first + j], views[3, first + j] = total / length, best
         at += length * width
     return Affinity(views, anchors)
@@ -174,16 +177,3 @@ def closest(pairs: Floats, lefts: Ragged, rights: Ragged) -> Affinity:
                     best[0, j], anchors[j] = value, lefts.values[i]
                 at += 1
     return Affinity(best, anchors)
-
-
-@kernel
-def repeat_counts(history: Ragged, slates: Ragged, products: Ints) -> Floats:
-    """How often each candidate, or another variant of it, is in its user's history."""
-    counts = np.zeros(len(slates.values), np.float32)
-    offered = products[slates.values]
-    for user in range(len(slates.starts) - 1):
-        for i in range(history.starts[user], history.starts[user + 1]):
-            product = products[history.values[i]]
-            for j in range(slates.starts[user], slates.starts[user + 1]):
-                counts[j] += offered[j] == product
-    return counts

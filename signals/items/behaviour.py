@@ -1,6 +1,7 @@
 """What the log says by counting: which item follows which, shared audiences, and approval."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -22,10 +23,10 @@ def pairs(chosen: Timelines, step: int) -> Ints:
     return np.array([first[keep], second[keep], chosen.users[step:][keep]], np.int32)
 
 
-def sequences(timelines: Timelines) -> list[Ints]:
+def sequences_of(timelines: Timelines, random: np.random.Generator) -> list[Ints]:
     """Each user's chosen items, oldest first, where there are two or more."""
-    items, starts = timelines.chosen.items, timelines.chosen.starts.tolist()
-    return [items[a:b] for a, b in zip(starts, starts[1:], strict=False) if b - a > 1]  # noqa: RUF007
+    items, starts = timelines.chosen.shuffled(random).items, timelines.chosen.starts.tolist()
+    return [items[a:b] for a, b in pairwise(starts) if b - a > 1]
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,8 @@ import numpy as np
 from r3rec.signals.numeric.arrays import Floats, Ints, Ragged, padded, spans
 from r3rec.signals.paper.timeline import Timelines, decay
 
-HALF_LIVES = (0.05, 0.01)
-"""Of `trend` and `buzz`, as shares of the log."""
+HALF_LIVES = (0.05, 0.01, 0.2)
+"""Of `trend`, `buzz` and `season`, as shares of the log."""
 USUAL_USERS = 5
 FEWEST_IN_FULL = 20
 
@@ -46,9 +46,9 @@ class FittedPopularity:
     chosen: Ragged
     """By user."""
     votes: Floats
-    """For `trend` and `buzz`, what each choice adds."""
+    """For each half-life, what each choice adds."""
     totals: Floats
-    """People, `trend` and `buzz` × items."""
+    """People, `trend`, `buzz` and `season` × items."""
     clocks: Floats
     moments: Floats
     """How many choices were made before the first clock, and up to each."""
@@ -94,7 +94,7 @@ class Popularity:
         )
 
     def of_items(self, rows: Ints) -> Floats:
-        """People, `trend` and `buzz` × items."""
+        """People, `trend`, `buzz` and `season` × items."""
         return self.totals.take(rows, axis=1, mode="clip") * (rows < self.totals.shape[1])
 
     @cached_property

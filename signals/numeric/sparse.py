@@ -67,3 +67,24 @@ def paired_values(table: SparseRows, lefts: Ragged, rights: Ragged, item_count: 
         for j in range(width):
             places[rights.values[first + j]] = 0
     return out
+
+
+@kernel
+def summed_values(
+    table: SparseRows, summed: Ragged, weights: Floats, wanted: Ragged, item_count: int
+) -> Floats:
+    """For each group, a weighted sum of its rows, at its distinct wanted columns."""
+    out, places = np.zeros(len(wanted.values) + 1, np.float32), np.zeros(item_count, np.int32)
+    for group in range(len(summed.starts) - 1):
+        for j in range(wanted.starts[group], wanted.starts[group + 1]):
+            places[wanted.values[j]] = j + 1
+        for i in range(summed.starts[group], summed.starts[group + 1]):
+            row = summed.values[i]
+            if row < len(table.starts) - 1:
+                for entry in range(table.starts[row], table.starts[row + 1]):
+                    place = places[table.columns[entry]]
+                    if place:
+                        out[place] += weights[i] * table.values[entry]
+        for j in range(wanted.starts[group], wanted.starts[group + 1]):
+            places[wanted.values[j]] = 0
+    return out[1:]

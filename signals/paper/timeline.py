@@ -61,6 +61,10 @@ class Timelines:
         return steps
 
     @cached_property
+    def step_sizes(self) -> Ints:
+        return np.bincount(self.steps)[self.steps]
+
+    @cached_property
     def steps_back(self) -> Ints:
         return self.steps[self.starts[1:][self.users] - 1] - self.steps
 

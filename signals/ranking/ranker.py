@@ -1,6 +1,7 @@
 """The local judge's model: a linear score, plus monotone trees where there is data for them."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -10,11 +11,13 @@ import numpy as np
 from r3rec.data.errors import StoreError
 from r3rec.data.result import Verdict
 from r3rec.signals.items.affinity import RECENT_HALF_LIFE
-from r3rec.signals.numeric.arrays import Floats, Ints, kernel
+from r3rec.signals.numeric.arrays import Floats, Ints, Mask, kernel
 from r3rec.signals.ranking.signal_table import SIGNAL_ROWS, SIGNALS
 
-CHANCE = 0.05
+AVERAGE = 0.05
 STRONG = 0.5
+"""The scores of an average item, and of the least of the surest picks in usual top 10s."""
+AVERAGE_LOG_ODDS = math.log(AVERAGE / (1 - AVERAGE))
 FIXED_BIAS = -6.5
 MOST_LEAVES = 16
 _STRIP = 256
@@ -23,7 +26,7 @@ _FIRST_BIT = np.array([(n & -n).bit_length() - 1 for n in range(256)], np.int8)
 
 
 def verdict_of(score: float) -> Verdict:
-    return "No" if score < CHANCE else "Partial" if score < STRONG else "Strong"
+    return "No" if score < AVERAGE else "Partial" if score < STRONG else "Strong"
 
 
 class Forest(NamedTuple):
@@ -110,8 +113,11 @@ def _sums(forest: Forest, rows: Ints, signals: Floats, linear: Floats, leaves: F
 
 
 @dataclass(frozen=True)
-class Ranker:
-    """It names its signals, so the table of signals may grow or be put in another order."""
+class ChoiceModel:
+    """The chance that an item is chosen, for one question.
+
+    It names its signals, so the table of signals may grow or be put in another order.
+    """
 
     signals: list[str]
     signal_reasons: list[str]
@@ -122,34 +128,31 @@ class Ranker:
     scale: float
     bias: float
     examples: int
-    """How many held-out events it learned from. With none, the weights are the fixed ones."""
-    recent_half_life: float = RECENT_HALF_LIFE
+    """How many held-out trials it learned from. With none, the weights are the fixed ones."""
+    average: float
+    """The log-odds of an average item."""
+    strong: list[float]
+    """And those from which one is Strong, in a list without repeats and in one with them."""
 
     @classmethod
     def fixed(cls, names: Sequence[str] = tuple(SIGNALS)) -> Self:
         reasons = [SIGNALS[name].reason for name in names]
         weights = np.array([SIGNALS[name].weight for name in names])
         typical, forest = np.zeros(len(set(reasons))), Forest.of([], len(names))
-        return cls(list(names), reasons, weights, forest, typical, 1.0, FIXED_BIAS, 0)
+        levels = AVERAGE_LOG_ODDS, [0.0, 0.0]
+        return cls(list(names), reasons, weights, forest, typical, 1.0, FIXED_BIAS, 0, *levels)
 
     @cached_property
     def reasons(self) -> list[str]:
         return list(dict.fromkeys(self.signal_reasons))
 
-    def scores(self, signals: Floats) -> Floats:
-        """The chance that an item is the next positive one, were it among 19 random ones.
-
-        `signals` is SIGNALS × candidates.
-        """
+    def log_odds(self, signals: Floats) -> Floats:
+        """`signals` is SIGNALS × candidates."""
         raw = _sums(self.forest, self._rows, signals, *self._in_all)[0].astype(float)
-        return 1 / (1 + np.exp(-self.scale * (raw - self.typical.sum()) - self.bias))
-
-    def chances(self, scores: Floats, signals: Floats) -> Floats:
-        """The probabilities that go with these scores."""
-        return scores
+        return self.scale * (raw - self.typical.sum()) + self.bias
 
     def contributions(self, signals: Floats) -> Floats:
-        """Candidates × reasons, in log-odds against an average item. They add up to the score."""
+        """Candidates × reasons, in log-odds against a typical item."""
         raw = _sums(self.forest, self._rows, signals, *self._by_reason)
         return self.scale * (raw.T - self.typical)
 
@@ -172,3 +175,63 @@ class Ranker:
     def _in_all(self) -> tuple[Floats, Floats]:
         linear, leaves = self._by_reason
         return linear.sum(axis=-1, keepdims=True), leaves.sum(axis=-1, keepdims=True)
+
+
+@dataclass(frozen=True)
+class Ranker:
+    """A model for each question, over the same signals. The signals say which one is asked."""
+
+    this_visit: ChoiceModel
+    next_visit: ChoiceModel
+    recent_half_life: float = RECENT_HALF_LIFE
+
+    @classmethod
+    def fixed(cls, names: Sequence[str] = tuple(SIGNALS)) -> Self:
+        return cls(*[ChoiceModel.fixed(names)] * 2)
+
+    @property
+    def reasons(self) -> list[str]:
+        return self.this_visit.reasons
+
+    @property
+    def examples(self) -> int:
+        return max(self.this_visit.examples, self.next_visit.examples)
+
+    def scores(self, signals: Floats) -> Floats:
+        """Each chance, on the scale that AVERAGE and STRONG fix. `signals` is SIGNALS × items."""
+        strong, slope = self._scales(signals)
+        return _sigmoid(slope * (self._by_question(ChoiceModel.log_odds, signals) - strong))
+
+    def chances(self, scores: Floats, signals: Floats) -> Floats:
+        """The probabilities that these scores stand for."""
+        strong, slope = self._scales(signals)
+        return _sigmoid((np.log(scores) - np.log1p(-scores.clip(max=1 - 1e-15))) / slope + strong)
+
+    def contributions(self, signals: Floats) -> Floats:
+        """Candidates × reasons, in the score's log-odds against a typical item."""
+        moved = self._by_question(ChoiceModel.contributions, signals)
+        return moved * self._scales(signals)[1][:, None]
+
+    def _by_question(
+        self, find: Callable[[ChoiceModel, Floats], Floats], signals: Floats
+    ) -> Floats:
+        is_next: Mask = signals[SIGNAL_ROWS["next_visit"]] > 0
+        if is_next.all() or not is_next.any():
+            return find(self.next_visit if is_next.any() else self.this_visit, signals)
+        parts = (self.this_visit, ~is_next), (self.next_visit, is_next)
+        found = np.concatenate([find(model, signals.compress(own, 1)) for model, own in parts])
+        return found[np.argsort(np.argsort(is_next, kind="stable"))]
+
+    def _scales(self, signals: Floats) -> Floats:
+        kinds = 2 * signals[SIGNAL_ROWS["next_visit"]] + signals[SIGNAL_ROWS["repeats_allowed"]]
+        return self._all_scales.take(kinds.astype(np.int64), axis=1, mode="clip")
+
+    @cached_property
+    def _all_scales(self) -> Floats:
+        models = self.this_visit, self.next_visit
+        strong, average = np.array([(bar, own.average) for own in models for bar in own.strong]).T
+        return np.array([strong, AVERAGE_LOG_ODDS / (average - strong)])
+
+
+def _sigmoid(log_odds: Floats) -> Floats:
+    return 1 / (1 + np.exp(-log_odds))

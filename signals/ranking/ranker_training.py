@@ -1,15 +1,22 @@
 """Fitting of the local judge's model on held-out slates."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import lightgbm
 import numpy as np
 from scipy import optimize, special
 
-from r3rec.signals.numeric.arrays import Floats, Mask
-from r3rec.signals.ranking.ranker import FIXED_BIAS, Forest, Ranker
+from r3rec.data.request import DEFAULT_K
+from r3rec.signals.numeric.arrays import Floats, Ints, Mask, round_robin_turns
+from r3rec.signals.ranking.ranker import FIXED_BIAS, ChoiceModel, Forest, Ranker
 from r3rec.signals.ranking.signal_table import SIGNAL_ROWS, SIGNALS
 
+STRONG_SHARE = 0.3
+"""Of the places in held-out top 10s."""
+LEAST_LIFT = 1.0
+"""In log-odds. However poor the picks are, a Strong one is this far above an average item."""
 MIN_EXAMPLES = 60
 MIN_EXAMPLES_FOR_TREES = 1000
 PRIOR_STRENGTH = 1.0
@@ -30,24 +37,45 @@ TREES = {
 }
 
 
-@dataclass(frozen=True)
-class TrainingRows:
-    """One row for each candidate of each held-out slate, the target first."""
+class TrainingRows(NamedTuple):
+    """One row for each sampled candidate of each held-out trial, trial by trial."""
 
     signals: Floats
+    is_first: Mask
+    """Of its trial."""
     is_target: Mask
-    is_random: Mask
-    """True for the target and its random negatives, false for the hard ones."""
     offsets: Floats
     is_check: Mask
     """Kept out of the fit, to stop it and to calibrate it."""
+    is_served: Mask
+    """Retrieved, in a trial that has a row for all that was."""
+    base_rates: Floats
+    """The share of the catalogue that its trial's user chose."""
+
+    @classmethod
+    def joined(cls, parts: Sequence["TrainingRows"]) -> "TrainingRows":
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    @property
+    def trials(self) -> Ints:
+        return self.is_first.cumsum() - 1
+
+    def where(self, kept: Mask) -> "TrainingRows":
+        return self if kept.all() else TrainingRows(*(column[kept] for column in self))
 
 
 def fit_ranker(rows: TrainingRows, names: tuple[str, ...], seed: int) -> Ranker:
-    """A ranker over the signals in `names`."""
-    fixed = Ranker.fixed(names)
-    examples = int(rows.is_target.sum())
-    if examples < MIN_EXAMPLES or rows.is_check.all():
+    """Over the signals in `names`. A question with few trials of its own is learned from all."""
+    is_next = rows.signals[:, SIGNAL_ROWS["next_visit"]] > 0
+    is_few = [rows.is_first[own].sum() < 5 * MIN_EXAMPLES for own in (~is_next, is_next)]
+    if any(is_few):
+        return Ranker(*[fit_model(rows, names, seed)] * 2)
+    return Ranker(*(fit_model(rows.where(own), names, seed) for own in (~is_next, is_next)))
+
+
+def fit_model(rows: TrainingRows, names: tuple[str, ...], seed: int) -> ChoiceModel:
+    fixed, examples = ChoiceModel.fixed(names), int(rows.is_first.sum())
+    if examples < MIN_EXAMPLES or rows.is_check.all() or not rows.is_served.any():
         return fixed
     signals = rows.signals[:, [SIGNAL_ROWS[name] for name in names]]
     train = ~rows.is_check
@@ -55,10 +83,10 @@ def fit_ranker(rows: TrainingRows, names: tuple[str, ...], seed: int) -> Ranker:
         signals[train], rows.is_target[train], rows.offsets[train], fixed.weights, FIXED_BIAS
     )
     forest = fixed.forest
-    if examples >= MIN_EXAMPLES_FOR_TREES:
+    if rows.is_target.sum() >= MIN_EXAMPLES_FOR_TREES:
         forest = _boost(signals, names, rows, signals @ weights + bias + rows.offsets, seed)
-    raw = replace(fixed, weights=weights, forest=forest, examples=examples)
-    return _calibrate(raw, rows, bias)
+    raw = replace(fixed, weights=weights, forest=forest, bias=bias, examples=examples)
+    return _calibrate(raw, rows.where(rows.is_check))
 
 
 def _logistic(
@@ -85,22 +113,25 @@ def _logistic(
 
 
 class _SlateSoftmax:
-    """The cross-entropy of each slate's target, which stands first in its slate."""
+    """The cross-entropy of each trial's targets. A large order counts for more than a small one,
+    but not in proportion."""
 
-    def __init__(self, is_target: Mask) -> None:
-        self._is_target = is_target
-        self._slates = np.cumsum(is_target) - 1
+    def __init__(self, rows: TrainingRows, part: Mask) -> None:
+        self._trials = rows.is_first[part].cumsum() - 1
+        counts = np.bincount(self._trials, rows.is_target[part])[self._trials]
+        self._masses = np.sqrt(counts)
+        self._wanted = rows.is_target[part] / np.maximum(self._masses, 1)
 
     def slopes(self, logits: Floats, data: object) -> tuple[Floats, Floats]:
         chances = self._chances(logits)
-        return chances - self._is_target, chances * (1 - chances)
+        return self._masses * chances - self._wanted, self._masses * chances * (1 - chances)
 
     def loss(self, logits: Floats, data: object) -> tuple[str, float, bool]:
-        return "softmax", -np.log(self._chances(logits)[self._is_target]).mean(), False
+        return "softmax", -np.log(self._chances(logits)) @ self._wanted, False
 
     def _chances(self, logits: Floats) -> Floats:
         powers = np.exp(logits)
-        return powers / np.bincount(self._slates, powers)[self._slates]
+        return powers / np.bincount(self._trials, powers)[self._trials]
 
 
 def _boost(
@@ -110,9 +141,7 @@ def _boost(
         lightgbm.Dataset(signals[part], rows.is_target[part], init_score=start[part])
         for part in (~rows.is_check, rows.is_check)
     )
-    learning, checking = (
-        _SlateSoftmax(rows.is_target[part]) for part in (~rows.is_check, rows.is_check)
-    )
+    learning, checking = _SlateSoftmax(rows, ~rows.is_check), _SlateSoftmax(rows, rows.is_check)
     directions = [int(np.sign(SIGNALS[name].weight)) for name in names]
     booster = lightgbm.train(
         {**TREES, "objective": learning.slopes, "monotone_constraints": directions, "seed": seed},
@@ -125,14 +154,22 @@ def _boost(
     return Forest.of(booster.dump_model()["tree_info"], len(names))
 
 
-def _calibrate(raw: Ranker, rows: TrainingRows, bias: float) -> Ranker:
-    """Platt scaling on the random slates that the fit did not see."""
-    slates = rows.is_check & rows.is_random
-    is_target = rows.is_target[slates]
-    contributions = raw.contributions(rows.signals[slates].T.copy())
-    typical = contributions[~is_target].mean(axis=0)
-    totals = (contributions - typical).sum(axis=1, keepdims=True)
-    (scale,), bias = _logistic(
-        totals, is_target, np.zeros(len(totals)), np.ones(1), bias + typical.sum()
-    )
-    return replace(raw, typical=typical, scale=float(scale), bias=bias)
+def _calibrate(raw: ChoiceModel, rows: TrainingRows) -> ChoiceModel:
+    """Platt scaling on trials that the fit did not see, and the bar for Strong in their top 10s."""
+    contributions = raw.contributions(rows.signals.T.copy())
+    stands_for = np.exp(rows.offsets) * ~rows.is_target + 1e-9
+    typical = np.average(contributions, axis=0, weights=stands_for)
+    totals = (contributions - typical).sum(axis=1)
+    start = np.ones(1), raw.bias + typical.sum()
+    (scale,), bias = _logistic(totals[:, None], rows.is_target, rows.offsets, *start)
+    average = float(special.logit(rows.base_rates[rows.is_first].mean().clip(max=0.5)))
+
+    def bar(is_offered: Mask) -> float:
+        order = np.flatnonzero(is_offered)[np.argsort(-totals[is_offered])]
+        top = totals[order[round_robin_turns(rows.trials[order]) < DEFAULT_K]]
+        least = scale * np.quantile(top, 1 - STRONG_SHARE) + bias if len(top) else average
+        return float(max(least, average + LEAST_LIFT))
+
+    is_new = rows.signals[:, SIGNAL_ROWS["repeats"]] == 0
+    levels = {"average": average, "strong": [bar(rows.is_served & is_new), bar(rows.is_served)]}
+    return replace(raw, typical=typical, scale=float(scale), bias=bias, **levels)  # type: ignore[arg-type]

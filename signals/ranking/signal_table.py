@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from r3rec.signals.items.affinity import KINDS, VIEWS
+from r3rec.signals.items.habits import OF_ITEMS, OF_USERS
 
 
 class Signal(NamedTuple):
@@ -40,15 +41,24 @@ SIGNALS = {
     # Zero in all training rows, so this weight stays as it is.
     "intent_edit": Signal("interests", 4.0),
     "sequence": Signal("sequence", 0.05),
+    "linear_visit": Signal("chosen_together", 0.5),
+    "linear_history": Signal("chosen_together", 0.5),
+    "linear_share": Signal("chosen_together", 0.5),
     "disliked_text": Signal("dislikes", -1.5),
     "popularity": Signal("popularity", 0.3),
     "trend": Signal("popularity", 0.1),
     "buzz": Signal("popularity", 0.05),
+    "season": Signal("popularity", 0.05),
+    "momentum": Signal("popularity", 0.1),
+    "surge": Signal("popularity", 0.1),
     "era": Signal("popularity", 0.2),
     "approval": Signal("popularity", 0.3),
-    "repeats": Signal("repeat", 0.0),
+    **dict.fromkeys((*OF_ITEMS, "repeat_buyers"), Signal("repeat", 0.0)),
+    **dict.fromkeys((*OF_USERS, "idle_days"), Signal("history", 0.0)),
     "history_length": Signal("history", 0.0),
     "history_support": Signal("history", 0.0),
 }
-SIGNAL_ROWS = {name: row for row, name in enumerate(SIGNALS)}
+OF_THE_REQUEST = ("next_visit", "repeats_allowed")
+"""They are not weighed, but choose the model and its bar for Strong."""
+SIGNAL_ROWS = {name: row for row, name in enumerate([*SIGNALS, *OF_THE_REQUEST])}
 """Where each lies in a matrix of evidence."""

@@ -10,8 +10,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from r3rec.signals.items.behaviour import sequences_of
 from r3rec.signals.numeric.arrays import Columns, Floats, Ints
 from r3rec.signals.numeric.precision import fast_arithmetic
+from r3rec.signals.paper.timeline import Timelines
 from r3rec.signals.sequence.model import SequenceModel
 from r3rec.signals.sequence.optimiser import Optimiser
 from r3rec.signals.sequence.transformer import WIDTH, ContentTower, SessionTower, content_inputs
@@ -85,10 +87,9 @@ class NetworkTrainer:
         self._batch_size = BATCH_TARGETS
         self.epochs = 0
 
-    def fit(
-        self, sequences: Sequence[Ints], held_out: Sequence[Ints], report: Callable[[float], None]
-    ) -> None:
-        """Train until the loss on `held_out` stops falling, and keep the best epoch."""
+    def fit(self, early: Timelines, late: Timelines, report: Callable[[float], None]) -> None:
+        """Train until the loss on the `late` events stops falling, and keep the best epoch."""
+        sequences, held_out = self._sequences(early), self._sequences(late)
         self._count(sequences)
         # A small log needs small batches to get enough steps.
         self._batch_size = int(np.clip(target_count(sequences) // 64, 128, BATCH_TARGETS))
@@ -96,7 +97,7 @@ class NetworkTrainer:
         checks = batches_of(held_out, self._batch_size, self._random)[:12] if sequences else []
         best, best_state = math.inf, None
         for epoch in range(1, limit + 1):
-            self._train_epoch(sequences)
+            self._train_epoch(self._sequences(early))
             report(epoch / limit)
             loss = self._held_out_loss(checks)
             if loss < best - 0.003 or not checks:
@@ -108,16 +109,15 @@ class NetworkTrainer:
             self._average.load_state_dict(best_state)
             self._network.load_state_dict(best_state)
 
-    def catch_up(
-        self, sequences: Sequence[Ints], later: Sequence[Ints], report: Callable[[float], None]
-    ) -> None:
-        """Learn the `later` part of `sequences`, with enough of the rest not to forget it."""
+    def catch_up(self, whole: Timelines, late: Timelines, report: Callable[[float], None]) -> None:
+        """Learn the `late` part of a log, with enough of the rest not to forget it."""
+        sequences, later = self._sequences(whole), self._sequences(late)
         self._count(sequences)
         epochs = int(np.clip(round(self.epochs / 2), 1, CATCH_UP_EPOCHS))
         share = min(1.0, 1.5 * target_count(later) / max(target_count(sequences), 1))
         for epoch in range(epochs):
             drawn = np.flatnonzero(self._random.random(len(sequences)) < share)
-            self._train_epoch([*later, *(sequences[i] for i in drawn.tolist())])
+            self._train_epoch([*self._sequences(late), *(sequences[i] for i in drawn.tolist())])
             report((epoch + 1) / epochs)
 
     def export(self) -> tuple[SequenceModel, Floats]:
@@ -136,6 +136,9 @@ class NetworkTrainer:
             reference_log_weights=-np.log(chances[sample] * REFERENCE_ITEMS * self._item_count),
         )
         return model, vectors
+
+    def _sequences(self, timelines: Timelines) -> list[Ints]:
+        return sequences_of(timelines, self._random)
 
     def _count(self, sequences: Sequence[Ints]) -> None:
         rows = np.concatenate([np.zeros(0, int), *sequences])

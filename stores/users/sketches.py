@@ -37,7 +37,9 @@ class Sketches:
     ) -> Self:
         recent = timelines.last(settings.history_limit)
         aged, take = recent.aged(settings), catalogue.take
-        polarity = mine_polarity(aged, take(recent.items, "keyphrases"), catalogue.idf, settings)
+        # A sketch has its keyphrases even where the polarity stage is switched off.
+        mining = settings.model_copy(update={"without": ()})
+        polarity = mine_polarity(aged, take(recent.items, "keyphrases"), catalogue.idf, mining)
         intents = top_intents(aged, take(recent.items, "category_rows"), settings)
         sketch, likes = Sketch(intents, polarity.long.liked), recent.where(recent.signs > 0)
         liked = np.unique((likes.users << 32 | likes.items)[likes.places_back < LIKED_ITEMS])

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from doubles import timelines
 
 from r3rec.signals.items.terms import TermCounts, bags_of
 from r3rec.signals.numeric.arrays import Ragged, unit
@@ -29,9 +30,10 @@ def test_it_learns_what_follows_what_and_places_an_unseen_item_by_its_text():
     weights = counts.weights(words := bags_of(documents, 2))
     text = unit(random.normal(size=(31, 24))).astype(np.float32)
     items = {"text": text, "words": words, "words_weights": weights}
-    sequences = [(start + np.arange(6)) % 30 for start in random.integers(30, size=300)]
+    starts = enumerate(random.integers(30, size=300))
+    rows = [(user, (start + step) % 30) for user, start in starts for step in range(6)]
     trainer = NetworkTrainer(items, counts.hashes, event_count=1800, seed=0)
-    trainer.fit(sequences[:270], sequences[270:], lambda done: None)
+    trainer.fit(timelines(*rows[:1620]), timelines(*rows[1620:]), lambda done: None)
     model, vectors = trainer.export()
     guesses = (model.queries(vectors, Ragged.of([[n] for n in range(30)])) @ vectors.T).argmax(
         axis=1

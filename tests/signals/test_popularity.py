@@ -40,13 +40,13 @@ def test_a_trend_goes_by_the_events_times_and_not_by_their_arrival():
         [(100 * item + n, item, BUY, time) for n in range(30)]
         for item, time in ((10, 2000), (11, 500))
     )
-    people, trend, _ = after(today, long_ago)
+    people, trend, *_ = after(today, long_ago)
     assert people[10] == people[11] == 30
     assert trend[10] == 30 > 1000 * trend[11]
 
 
 def test_one_person_is_one_however_often_and_however_late():
-    before, (people, trend, _) = (
+    before, (people, trend, *_) = (
         after(),
         after([(70, 10, Kind.VIEW, 10**9 + n) for n in range(900)]),
     )
