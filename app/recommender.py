@@ -10,18 +10,21 @@ from typing import TYPE_CHECKING, Any, Self, Unpack
 
 from r3rec.data.errors import InputError
 from r3rec.data.reading import ReadOptions, Source
-from r3rec.data.request import Request
+from r3rec.data.request import Request, validate_request
 from r3rec.data.result import Failure, Result
 from r3rec.data.settings import Settings
 from r3rec.graph.batch import arun_one, run_batch, run_one, stream_batch
 from r3rec.graph.index.opening import Progress, chroma_server, upgraded_index
 from r3rec.graph.stages import NODES
 from r3rec.nodes.block import Context
+from r3rec.nodes.rules.filters import check_rules
 from r3rec.stores import edits
 from r3rec.stores.disk.folder import check_target
 from r3rec.stores.index import Index
 
 if TYPE_CHECKING:
+    from langchain_core.retrievers import BaseRetriever
+    from langchain_core.tools import BaseTool
     from langgraph.graph import StateGraph
     from langgraph.graph.state import CompiledStateGraph
 
@@ -140,6 +143,20 @@ class Recommender:
             answer = partial(stream_on_ray, ray, self.index)
         report = partial(progress, "export") if progress else lambda done: None
         return export(self.index.settled(), request, answer, Path(out).expanduser(), report)
+
+    def as_tool(self, name: str = "recommend", **bound: Unpack[Request]) -> "BaseTool":
+        """A LangChain tool. What is bound holds in every call, whatever the model asks."""
+        from r3rec.assistant import as_tool
+
+        return as_tool(self, name, bound)
+
+    def as_retriever(self, **bound: Unpack[Request]) -> "BaseRetriever":
+        """A LangChain retriever, from a query to the items that match it."""
+        from r3rec.assistant import Retriever
+
+        check_rules(validate_request(bound), self.context().snapshot.catalogue)
+        given = {key: own for key, own in bound.items() if own is not None or key == "user_id"}
+        return Retriever(recommender=self, request=given)
 
     @cached_property
     def graph(self) -> "CompiledStateGraph[Any, Any, Any, Any]":

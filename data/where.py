@@ -39,7 +39,9 @@ def _conditions(where: object, depth: int, counter: Iterator[int]) -> Where:
                 raise ValueError(f"{name} takes a list of conditions")
             checked[name] = [_conditions(own, depth + 1, counter) for own in value]
         elif name in OPERATORS:
-            raise ValueError(f'{name} belongs under an attribute, as in {{"price": {{"{name}": …}}}}')
+            raise ValueError(
+                f'{name} belongs under an attribute, as in {{"price": {{"{name}": …}}}}'
+            )
         elif str(name).startswith("$"):
             raise _unknown(name)
         else:

@@ -1,20 +1,23 @@
-"""The recommend graph. Each node reads the state's words into arrays, and writes words back."""
+"""The recommend graph. Each node writes its arrays as words, and reads back any that were edited."""
 
 import asyncio
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from itertools import pairwise, product, takewhile
-from typing import Any
+from typing import Any, get_type_hints
 
 from langchain_core.runnables import RunnableLambda
 from langgraph.graph import END, START, StateGraph
-from pydantic import TypeAdapter, ValidationError
+from langgraph.graph.state import CompiledStateGraph
+from pydantic import BaseModel, TypeAdapter, ValidationError, create_model
 
 from r3rec.data.errors import InputError, invalid
-from r3rec.data.request import Request
+from r3rec.data.request import STRICT_KEYS, Request
 from r3rec.data.result import Result
+from r3rec.graph.running import Running
 from r3rec.graph.stages import STAGES, STEPS, run_stages
-from r3rec.nodes.block import Context
+from r3rec.nodes.block import Block, Context
 from r3rec.nodes.judge import ajudge
 from r3rec.nodes.resolve import check, resolve
 from r3rec.nodes.state import State
@@ -24,6 +27,7 @@ from r3rec.nodes.wording import history_in_words
 ContextFor = Callable[[str | None], Context]
 """The context at a revision of the index, or at the newest."""
 Node = Callable[[State], Any]
+BlockFor = Callable[[State, str], Block]
 
 _WRITERS = {
     name: {"events": "resolve"}
@@ -37,14 +41,43 @@ _WRITERS = {
 """For each node, the keys that were written before it, and by which node."""
 
 
+class _Compiled(CompiledStateGraph[Any, Any, Any, Any]):
+    def get_input_schema(self, config: Any = None) -> type[BaseModel]:
+        """From a TypedDict, LangChain's `as_tool` would make every key a required one."""
+        return _request_model()
+
+
+class _Builder(StateGraph[Any, Any, Any, Any]):
+    def compile(self, *arguments: Any, **options: Any) -> CompiledStateGraph[Any, Any, Any, Any]:
+        compiled = super().compile(*arguments, **options)
+        compiled.__class__ = _Compiled
+        return compiled
+
+
+@cache
+def _request_model() -> type[BaseModel]:
+    hints = get_type_hints(Request, include_extras=True)
+    fields: Any = {name: (hint, None) for name, hint in hints.items()}
+    return create_model("Request", __config__=STRICT_KEYS, **fields)
+
+
 def recommend_graph(
     context_for: ContextFor, replacements: Mapping[str, Node], waits_for_llm: bool
 ) -> StateGraph[Any, Any, Any, Any]:
-    graph = StateGraph(State, input_schema=Request, output_schema=Result)
-    nodes: dict[str, Any] = {"resolve": _resolve_node(context_for)}
-    nodes |= {name: _node(name, context_for) for name in STAGES}
+    graph = _Builder(State, input_schema=Request, output_schema=Result)
+    running = Running(is_used=not replacements)
+
+    def block_for(state: State, name: str) -> Block:
+        context = context_for(state["revision"])
+        if (block := running.block_of(state, context)) is None:
+            block = StateBlock(state, context)
+            block.read_words(_WRITERS[name])
+        return block
+
+    nodes: dict[str, Any] = {"resolve": _resolve_node(context_for, running)}
+    nodes |= {name: _node(name, block_for, running) for name in STAGES}
     if waits_for_llm:
-        nodes["judge"] = RunnableLambda(nodes["judge"], _async_judge(context_for), name="judge")
+        nodes["judge"] = RunnableLambda(nodes["judge"], _async_judge(block_for, running), name="judge")
     for name, node in {**nodes, **replacements}.items():
         graph.add_node(name, node)
     # Plain edges join the branches, which are one step long. With a waiting edge, the dev server
@@ -55,50 +88,50 @@ def recommend_graph(
     return graph
 
 
-def _resolve_node(context_for: ContextFor) -> Any:
+def _resolve_node(context_for: ContextFor, running: Running) -> Any:
     def node(request: Request) -> Any:
         context = context_for(None)
         checked = check(request, context.snapshot)
         block = resolve([checked], context)
-        return {
-            **dict.fromkeys(request),
+        update = {
             "request": checked.request,
             "revision": context.snapshot.revision,
             **history_in_words(block),
             "new_items": checked.new_items,
-            "warnings": block.warnings[0],
+            "warnings": list(block.warnings[0]),
         }
+        running.start(block, update)
+        return {**dict.fromkeys(request), **update}
 
     return node
 
 
-def _node(name: str, context_for: ContextFor) -> Node:
+def _node(name: str, block_for: BlockFor, running: Running) -> Node:
     stage = STAGES[name]
 
     def node(state: State) -> Any:
         with _naming_edits(state, name):
-            block = run_stages(_block(state, name, context_for), name, name)
+            block = run_stages(block_for(state, name), name, name)
             if name == "judge":
+                running.finish(state)
                 return block.results[0]
             update = {stage.key: stage.in_words(block)}
-        has_news = block.warnings[0] != state["warnings"]
-        return {**update, "warnings": block.warnings[0]} if has_news else update
+        if block.warnings[0] != state["warnings"]:
+            update["warnings"] = list(block.warnings[0])
+        running.wrote(state, block, update)
+        return update
 
     return node
 
 
-def _async_judge(context_for: ContextFor) -> Any:
+def _async_judge(block_for: BlockFor, running: Running) -> Any:
     async def node(state: State) -> Result:
         with _naming_edits(state, "judge"):
-            return (await ajudge(await asyncio.to_thread(_block, state, "judge", context_for)))[0]
+            block = await asyncio.to_thread(block_for, state, "judge")
+            running.finish(state)
+            return (await ajudge(block))[0]
 
     return node
-
-
-def _block(state: State, name: str, context_for: ContextFor) -> StateBlock:
-    block = StateBlock(state, context_for(state["revision"]))
-    block.read_words(_WRITERS[name])
-    return block
 
 
 @contextmanager

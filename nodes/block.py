@@ -157,7 +157,9 @@ class Block:
             spelling = {text.lower(): text for text in typed}
             for phrase, strength in stated.items():
                 key = phrase, items.get(phrase, NONE)
-                match = matches.setdefault(key, Match(*key, catalogue, self.snapshot.searches("text")))
+                match = matches.setdefault(
+                    key, Match(*key, catalogue, self.snapshot.searches("text"))
+                )
                 text = spelling.get(phrase) or catalogue.spelled(phrase)
                 if not match.is_found:
                     wishes.unmatched.append(text)
@@ -181,7 +183,11 @@ class Block:
         )
         return [
             sketch_text(
-                [catalogue.spelled(p) for p in catalogue.phrases(intents) if not catalogue.is_inferred(p)],
+                [
+                    catalogue.spelled(p)
+                    for p in catalogue.phrases(intents)
+                    if not catalogue.is_inferred(p)
+                ],
                 catalogue.phrases(own),
             )
             for intents, own in words

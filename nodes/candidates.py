@@ -51,7 +51,10 @@ def candidates(block: Block) -> Ragged:
 
 
 def _retrieved(block: Block, filtered: Allowed, sizes: Ints) -> Found:
-    requests, demand = block.requests, padded(block.snapshot.popularity.demand, len(block.catalogue))
+    requests, demand = (
+        block.requests,
+        padded(block.snapshot.popularity.demand, len(block.catalogue)),
+    )
     is_wide = [bool(own.get("max_per")) or (own.get("variety") or 0) > 0.3 for own in requests]
     wide = np.where(is_wide, WIDER * np.maximum(sizes, 10) * (sizes > 0), sizes)
     allowed = _without_avoided(block, filtered)
@@ -70,7 +73,9 @@ def _retrieved(block: Block, filtered: Allowed, sizes: Ints) -> Found:
     may_fill = sizes > 0
     may_fill[block.shelves.get("again", [])] = False
     if block.shelves or block.wishes:
-        is_special = np.any([*block.shelves.values(), [n in block.wishes for n in range(len(block))]], 0)
+        is_special = np.any(
+            [*block.shelves.values(), [n in block.wishes for n in range(len(block))]], 0
+        )
         yield _keys(best_of_all(demand, filtered, sizes * may_fill * is_special))
     if capped := [n for n, own in enumerate(requests) if own.get("max_per") and may_fill[n]]:
         yield from _within_caps(block, allowed, sizes, capped, demand)
@@ -89,7 +94,8 @@ def _from_sources(block: Block, allowed: Allowed, sizes: Ints) -> Found:
     for place, wishes in block.wishes.items():
         if wishes.wanted and open_to_wishes[place]:
             alone = allowed._replace(
-                mask_rows=allowed.mask_rows[[place]], barred=allowed.barred.select(np.array([place]))
+                mask_rows=allowed.mask_rows[[place]],
+                barred=allowed.barred.select(np.array([place])),
             )
             quota = quotas(max(WANTED_QUOTA // len(wishes.wanted), 10), sizes[[place]])
             for wish in wishes.wanted:
@@ -102,7 +108,9 @@ def _from_sources(block: Block, allowed: Allowed, sizes: Ints) -> Found:
         yield _keys(np.hstack(list(usual_sources(block, narrowed, usual))))
 
 
-def _within_caps(block: Block, allowed: Allowed, sizes: Ints, capped: list[int], demand: Floats) -> Found:
+def _within_caps(
+    block: Block, allowed: Allowed, sizes: Ints, capped: list[int], demand: Floats
+) -> Found:
     """However alike a user's candidates are, these fill the shelf."""
     order, known = np.argsort(-demand, kind="stable"), dict[str, tuple[Ints, Ints]]()
     for place in capped:
@@ -112,7 +120,10 @@ def _within_caps(block: Block, allowed: Allowed, sizes: Ints, capped: list[int],
             known = {key: groups_of(request, block.catalogue, order)}
         is_open = allowed.masks[allowed.mask_rows[place]] & ~np.isin(allowed.products, barred)
         is_open[~barred[barred < 0]] = False
-        yield order[first_within_caps(is_open[order], *known[key], WIDER * sizes[place])] | place << 32
+        yield (
+            order[first_within_caps(is_open[order], *known[key], WIDER * sizes[place])]
+            | place << 32
+        )
 
 
 def _matches(block: Block, place: int) -> Mask:
@@ -131,7 +142,9 @@ def _without_avoided(block: Block, allowed: Allowed) -> Allowed:
     return _narrowed(allowed, keys, others)
 
 
-def _narrowed(allowed: Allowed, keys: Iterable[Hashable], mask_for: Callable[[int], Mask]) -> Allowed:
+def _narrowed(
+    allowed: Allowed, keys: Iterable[Hashable], mask_for: Callable[[int], Mask]
+) -> Allowed:
     """With a further filter for each request whose key is not None."""
     if not any(keys := list(keys)):
         return allowed

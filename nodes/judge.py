@@ -72,10 +72,18 @@ def _add_what_is_asked(cases: list[Case], block: Block) -> None:
         if place in block.wishes and (avoided := block.wishes[place].avoided):
             case["avoid"] = [wish.text for wish in avoided]
         own = slice(*slates.starts[place : place + 2])
-        for item, times, days in zip(case["candidates"], habits.times[own].tolist(), habits.days_ago[own].tolist(), strict=True):
+        for item, times, days in zip(
+            case["candidates"],
+            habits.times[own].tolist(),
+            habits.days_ago[own].tolist(),
+            strict=True,
+        ):
             if times:
                 days_ago = None if math.isnan(days) else round(days, 1)
-                case.setdefault("repeats", {})[item["item_id"]] = {"times": times, "days_ago": days_ago}
+                case.setdefault("repeats", {})[item["item_id"]] = {
+                    "times": times,
+                    "days_ago": days_ago,
+                }
 
 
 def _merged(block: Block, results: Sequence[Result]) -> list[Result]:

@@ -71,7 +71,9 @@ def _similar_sources(block: Block, allowed: Allowed, sizes: Ints) -> Iterator[In
     slots = np.argsort(-weights, axis=1, kind="stable")[:, :FAMILY_WORDS]
     terms, weights = (np.take_along_axis(own, slots, 1).ravel() for own in (bags, weights))
     kin = Ragged.of([catalogue.rows_with(terms[[n]]) if w else () for n, w in enumerate(weights)])
-    table = SparseRows(kin.starts, kin.values.astype(np.int32), np.ones(len(kin.values), np.float32))
+    table = SparseRows(
+        kin.starts, kin.values.astype(np.int32), np.ones(len(kin.values), np.float32)
+    )
     words = Ragged(about.starts * FAMILY_WORDS, np.arange(len(terms)))
     yield best_of_sums(table, words, weights, 0.0, allowed, quotas(30, sizes))
 

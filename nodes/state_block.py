@@ -70,7 +70,9 @@ class StateBlock(Block):
         stated = intent_edits(intents, inferred, [p for p, own in asked.items() if own > 0])
         mined = chain.from_iterable(inferred_polarity(self))
         for place, (given, words) in enumerate(zip(self._sides, mined, strict=True)):
-            before = dict(zip(self.catalogue.phrases(words.rows[0]), words.weights[0], strict=False))
+            before = dict(
+                zip(self.catalogue.phrases(words.rows[0]), words.weights[0], strict=False)
+            )
             if place % 2:
                 before = {p: weight for p, weight in before.items() if asked.get(p) != -1}
                 stated |= dict.fromkeys(raised(given, before), -1.0)

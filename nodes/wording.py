@@ -27,7 +27,9 @@ def intent_names(block: Block, intents: Words, request: int) -> list[str]:
     their commonest keyphrase."""
     catalogue, names = block.catalogue, list[str]()
     query = (block.requests[request].get("query") or "").lower()
-    for row, phrase in zip(intents.rows[request], catalogue.phrases(intents.rows[request]), strict=False):
+    for row, phrase in zip(
+        intents.rows[request], catalogue.phrases(intents.rows[request]), strict=False
+    ):
         own = Counter[str]()
         if catalogue.is_inferred(phrase) and phrase != query:
             chosen = block.events.chosen.rows.row(request)

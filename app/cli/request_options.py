@@ -31,7 +31,8 @@ Variety = Annotated[
     float | None, typer.Option(metavar="0..1", help="How far near-duplicates are kept apart.")
 ]
 Now = Annotated[
-    str | None, typer.Option(metavar="TIME", help="The request's moment. Default: the newest event.")
+    str | None,
+    typer.Option(metavar="TIME", help="The request's moment. Default: the newest event."),
 ]
 History = Annotated[list[str] | None, _values("ID", "Items just seen, oldest first.")]
 Candidates = Annotated[list[str] | None, _values("ID", "Rank these alone.")]

@@ -16,13 +16,24 @@ def anchors(block: Block, picks: Ragged, moved: Mapping[str, Floats]) -> Ints:
     """Only an item of which something true can be said: people chose both, or the two are alike."""
     catalogue, history, counts = block.catalogue, block.events.chosen, block.snapshot.derived.counts
     rows = history.rows
-    columns, places = catalogue.columns_for(np.append(rows.values, picks.values), ["text", "sequence"])
-    past, own = Ragged(rows.starts, places[: len(rows.values)]), Ragged(picks.starts, places[len(rows.values) :])
-    together, follows = (paired_values(t, rows, picks, len(catalogue)) for t in (counts.together, counts.follows))
+    columns, places = catalogue.columns_for(
+        np.append(rows.values, picks.values), ["text", "sequence"]
+    )
+    past, own = (
+        Ragged(rows.starts, places[: len(rows.values)]),
+        Ragged(picks.starts, places[len(rows.values) :]),
+    )
+    together, follows = (
+        paired_values(t, rows, picks, len(catalogue)) for t in (counts.together, counts.follows)
+    )
     text = catalogue.lookups.text.place(paired_dots(columns["text"], past, columns["text"], own))
-    nearby = catalogue.lookups.nearby.place(paired_dots(columns["sequence"], past, columns["sequence"], own))
+    nearby = catalogue.lookups.nearby.place(
+        paired_dots(columns["sequence"], past, columns["sequence"], own)
+    )
     roots = padded(counts.audience_roots, len(catalogue))
-    return _anchors(rows, picks, history.steps_back, history.weights, together, follows, text, nearby, roots)
+    return _anchors(
+        rows, picks, history.steps_back, history.weights, together, follows, text, nearby, roots
+    )
 
 
 @kernel
@@ -37,7 +48,16 @@ def _anchors(history, picks, steps_back, weights, together, follows, text, nearb
                 item, pair = history.values[top + i], at + i * width + j
                 people = together[pair] * roots[item] * roots[pick]
                 if item != pick and (people > FEWEST_PEOPLE - 0.5 or text[pair] >= 1):
-                    effect = weights[top + i] * (np.sqrt(together[pair]) + np.sqrt(follows[pair]) + .2 * text[pair] + .2 * nearby[pair]) * (1 + 1 / (1 + steps_back[top + i]))
+                    effect = (
+                        weights[top + i]
+                        * (
+                            np.sqrt(together[pair])
+                            + np.sqrt(follows[pair])
+                            + 0.2 * text[pair]
+                            + 0.2 * nearby[pair]
+                        )
+                        * (1 + 1 / (1 + steps_back[top + i]))
+                    )
                     if effect >= best:
                         best, found[first + j] = effect, item
         at += length * width

@@ -114,7 +114,9 @@ def _for(picks: Picks) -> Iterator[list[Clause]]:
     """A list for each ground."""
     block, links, moved = picks.block, picks.links, picks.moved
     if query := picks.adjustments.get("query"):
-        shares = np.array([block.wishes[n].share if own else 1 for n, own in enumerate(query.applies)])
+        shares = np.array(
+            [block.wishes[n].share if own else 1 for n, own in enumerate(query.applies)]
+        )
         fits, wish = query.amounts / shares[picks.owners], (2 * ASKED_FOR, query.causes)
         yield [Clause(Kind.QUERY, fits >= 3.5, *wish), Clause(Kind.NEAR_QUERY, fits > 0, *wish)]
     if "trending" in picks.adjustments:
@@ -199,12 +201,16 @@ def _against(picks: Picks, is_no: Mask) -> Iterator[Clause]:
     yield Clause(Kind.SUBSTITUTE, (moved("together") < -3) & links.is_alike, subject=links.others)
     if "again" in own:
         yield Clause(Kind.NOT_CHOSEN_BEFORE, picks.on("again") & (picks.habits.times == 0))
-        yield Clause(Kind.NOT_DUE, picks.on("again") & (picks.habits.times > 1) & (moved("again") < 0.5))
+        yield Clause(
+            Kind.NOT_DUE, picks.on("again") & (picks.habits.times > 1) & (moved("again") < 0.5)
+        )
     if "trending" in own:
         yield Clause(Kind.NOT_TRENDING, picks.on("trending") & (surges(block)[picks.rows] < RISING))
     yield Clause(Kind.UNLIKE, (moved("similar") < 0) & ~links.is_alike)
 
-    has_interests = (block.catalogue.naming.take(block.intents.rows, mode="clip") * (block.intents.weights > 0)).any(axis=1)
+    has_interests = (
+        block.catalogue.naming.take(block.intents.rows, mode="clip") * (block.intents.weights > 0)
+    ).any(axis=1)
     is_rare = picks.people <= min(block.snapshot.popularity.usual_audience[0], 20)
     is_unlike = has_history & ~links.is_alike & (links.category == NONE) & (picks.interest == NONE)
     has_text = block.keyphrases_of(picks.rows)[:, 0] != NONE
@@ -214,7 +220,9 @@ def _against(picks: Picks, is_no: Mask) -> Iterator[Clause]:
         (Kind.UNLIKE, is_unlike & has_text, moved("similar_items")),
         (Kind.OBSCURE, is_rare, moved("popularity")),
     ]  # fmt: skip
-    amounts = np.array([np.where(holds & is_doubtful, amount, np.inf) for _, holds, amount in inferred])
+    amounts = np.array(
+        [np.where(holds & is_doubtful, amount, np.inf) for _, holds, amount in inferred]
+    )
     for place, (kind, *_) in enumerate(inferred):
         yield Clause(kind, (amounts.argmin(axis=0) == place) & (amounts[place] < NOTICEABLE))
     yield Clause(Kind.WEAK, is_doubtful & (has_history | is_no))
@@ -226,5 +234,7 @@ def _closest_dislikes(picks: Picks) -> Links:
     columns, places = block.catalogue.columns_for(np.append(disliked.values, picks.rows), ["text"])
     theirs, own = np.split(places, [len(disliked.values)])
     texts = columns["text"]
-    cosines = paired_dots(texts, Ragged(disliked.starts, theirs), texts, Ragged(picks.shown.starts, own))
+    cosines = paired_dots(
+        texts, Ragged(disliked.starts, theirs), texts, Ragged(picks.shown.starts, own)
+    )
     return Links.of(block, closest(cosines, disliked, picks.shown).anchors, picks.rows)

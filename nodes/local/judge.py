@@ -31,7 +31,11 @@ def rank_locally(
     # With nothing chosen, this keeps the order and stays under Strong.
     is_blank = np.diff(block.events.chosen.starts) == 0
     learned = np.where(is_blank[slates.owners], learned / (1.001 + learned), learned)
-    adjustments = [*shelf_adjustments(block, slates), *steering(block, slates), *boosts(block, slates)]
+    adjustments = [
+        *shelf_adjustments(block, slates),
+        *steering(block, slates),
+        *boosts(block, slates),
+    ]
     kept = np.min([np.ones(len(block)), *(own.kept for own in adjustments)], axis=0)
     scores = _adjusted(learned, kept[slates.owners], adjustments) if adjustments else learned
 
@@ -54,7 +58,10 @@ def rank_locally(
 
 
 def _adjusted(learned: Floats, kept: Floats, adjustments: list[Adjustment]) -> Floats:
-    amounts, inside = np.sum([own.amounts for own in adjustments], axis=0), learned.clip(1e-15, 1 - 1e-15)
+    amounts, inside = (
+        np.sum([own.amounts for own in adjustments], axis=0),
+        learned.clip(1e-15, 1 - 1e-15),
+    )
     log_odds = _AVERAGE + kept * (np.log(inside / (1 - inside)) - _AVERAGE) + amounts
     scores = 1 / (1 + np.exp(-log_odds.clip(-600, 36)))
     return np.where((kept == 1) & (amounts == 0), learned, scores)
@@ -62,7 +69,11 @@ def _adjusted(learned: Floats, kept: Floats, adjustments: list[Adjustment]) -> F
 
 def _recommendations(picks: Picks) -> list[Recommendation]:
     catalogue, rows = picks.block.catalogue, picks.rows.tolist()
-    facts = map(catalogue.words, rows), map(catalogue.offers.attributes, rows), picks.scores.tolist()
+    facts = (
+        map(catalogue.words, rows),
+        map(catalogue.offers.attributes, rows),
+        picks.scores.tolist(),
+    )
     return [
         {
             "item_id": words.item_id,
@@ -75,7 +86,9 @@ def _recommendations(picks: Picks) -> list[Recommendation]:
             "rationale_by": "local",
             "attributes": attributes,
         }
-        for words, attributes, score, (sentence, because) in zip(*facts, rationales(picks), strict=True)
+        for words, attributes, score, (sentence, because) in zip(
+            *facts, rationales(picks), strict=True
+        )
     ]
 
 
@@ -93,7 +106,9 @@ def _add_evidence(
         for name, own in picks.adjustments.items()
     ]
     columns = picks.owners, picks.rows, signals.T.astype(float).round(DECIMALS), moved, chances
-    for place, (request, row, values, amounts, chance) in enumerate(zip(*(c.tolist() for c in columns), strict=True)):
+    for place, (request, row, values, amounts, chance) in enumerate(
+        zip(*(c.tolist() for c in columns), strict=True)
+    ):
         if with_evidence[request]:
             contributions = dict(zip(reasons, amounts, strict=True))
             for name, applies, own in further:

@@ -15,9 +15,8 @@ from r3rec.stores.items.catalogue import Catalogue
 from r3rec.stores.items.likeness import kinship
 
 OF_ONE_FAMILY = 0.45
-NEARLY_THE_SAME_TEXT = 1.5
-"""As are the next, a place on the catalogue's own scale, where one pair in 200 reaches 1."""
 LIKE_AUDIENCE = 0.5
+"""A place on the catalogue's own scale of cosines, where one pair in 200 reaches 1."""
 
 
 class Links(NamedTuple):
@@ -35,21 +34,31 @@ class Links(NamedTuple):
     def of(cls, block: Block, others: Ints, rows: Ints) -> "Links":
         catalogue, counts, is_real = block.catalogue, block.snapshot.derived.counts, others != NONE
         each, linked = np.arange(len(rows) + 1), np.where(is_real, others, rows)
-        pairs, roots = (Ragged(each, linked), Ragged(each, rows)), padded(counts.audience_roots, len(catalogue))
-        people = paired_values(counts.together, *pairs, len(catalogue)) * roots[linked] * roots[rows]
-        columns, places = catalogue.columns_for(np.append(linked, rows), ["text", "sequence", "category_rows"])
+        pairs, roots = (
+            (Ragged(each, linked), Ragged(each, rows)),
+            padded(counts.audience_roots, len(catalogue)),
+        )
+        people = (
+            paired_values(counts.together, *pairs, len(catalogue)) * roots[linked] * roots[rows]
+        )
+        columns, places = catalogue.columns_for(
+            np.append(linked, rows), ["text", "sequence", "category_rows"]
+        )
         left, right = Ragged(each, places[: len(rows)]), Ragged(each, places[len(rows) :])
         text, nearby = (
             scale.place(paired_dots(columns[name], left, columns[name], right))
-            for name, scale in (("text", catalogue.lookups.text), ("sequence", catalogue.lookups.nearby))
+            for name, scale in (
+                ("text", catalogue.lookups.text),
+                ("sequence", catalogue.lookups.nearby),
+            )
         )
         categories = columns["category_rows"]
         category = shared_category(catalogue, categories[left.values], categories[right.values])
         kin = kinship(catalogue, *pairs)
         # Titles alone mislead: "The Toy" is no "Toy Story". Something else must agree.
         agrees = (kin >= OF_ONE_FAMILY / 2) | ((category != NONE) & (nearby >= LIKE_AUDIENCE))
-        is_alike = (kin >= OF_ONE_FAMILY) & (text >= 0.5) | (text >= 1) & agrees
-        is_alike |= (text >= NEARLY_THE_SAME_TEXT) & (roots[rows] * roots[linked] == 0)
+        is_new = roots[rows] * roots[linked] == 0
+        is_alike = (kin >= OF_ONE_FAMILY) & (text >= 0.7) | (text >= 1) & (agrees | is_new)
         return cls(
             others,
             np.rint(people * is_real).astype(np.int64),
@@ -110,7 +119,9 @@ class Picks:
     @cached_property
     def is_listed(self) -> Mask:
         """Among a request's own candidates."""
-        return np.array([own.get("candidates") is not None for own in self.block.requests])[self.owners]
+        return np.array([own.get("candidates") is not None for own in self.block.requests])[
+            self.owners
+        ]
 
     @cached_property
     def has_history(self) -> Mask:

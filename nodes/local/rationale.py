@@ -62,7 +62,9 @@ _OF_PEOPLE = frozenset({Kind.BOUGHT_TOGETHER, Kind.SIMILAR_USERS, Kind.POPULAR, 
 _OF_WISHES = frozenset({Kind.QUERY, Kind.NEAR_QUERY, Kind.OFF_QUERY, Kind.AVOIDED})
 _OF_PHRASES = frozenset({Kind.INTEREST, Kind.DISLIKED_CATEGORY, Kind.DISLIKED_KEYWORD})
 _NAMES = [kind.name.lower() for kind in Kind]
-_SAME_CATEGORY, _BOUGHT_BEFORE, _WEAK = map(int, (Kind.SAME_CATEGORY, Kind.BOUGHT_BEFORE, Kind.WEAK))
+_SAME_CATEGORY, _BOUGHT_BEFORE, _WEAK = map(
+    int, (Kind.SAME_CATEGORY, Kind.BOUGHT_BEFORE, Kind.WEAK)
+)
 
 
 def rationales(picks: Picks) -> Iterator[tuple[str, list[Reason]]]:
@@ -74,7 +76,9 @@ def rationales(picks: Picks) -> Iterator[tuple[str, list[Reason]]]:
             phrases[row] = block.catalogue.spelled(block.catalogue.phrases(np.array([row]))[0])
         return phrases[row]
 
-    for place, (row, own) in enumerate(zip(picks.rows.tolist(), clauses(picks).tolist(), strict=True)):
+    for place, (row, own) in enumerate(
+        zip(picks.rows.tolist(), clauses(picks).tolist(), strict=True)
+    ):
         sentence, because, named = "", [], NONE
         for turn, (kind, subject, number) in enumerate(own):
             if kind == NONE:
@@ -100,7 +104,9 @@ def rationales(picks: Picks) -> Iterator[tuple[str, list[Reason]]]:
                     reason["category"] = name
             elif kind in _OF_WISHES:
                 wishes = block.wishes[picks.owners[place]]
-                reason["text"] = (wishes.avoided if kind == Kind.AVOIDED else wishes.wanted)[subject].text
+                reason["text"] = (wishes.avoided if kind == Kind.AVOIDED else wishes.wanted)[
+                    subject
+                ].text
                 name = _quoted(reason["text"])
             elif kind == _BOUGHT_BEFORE:
                 wording = _habit(picks, place, reason)
@@ -111,7 +117,9 @@ def rationales(picks: Picks) -> Iterator[tuple[str, list[Reason]]]:
             if turn == 2:
                 reason["against"] = True
             clause = wording.format(name, number, verb)
-            sentence = f"{sentence}, {'but' if turn == 2 else 'and'} {clause}" if sentence else clause
+            sentence = (
+                f"{sentence}, {'but' if turn == 2 else 'and'} {clause}" if sentence else clause
+            )
             because.append(reason)
         yield f"{sentence[0].upper()}{sentence[1:]}.", because
 
@@ -143,7 +151,9 @@ _UNITS = (("day", 1, 21), ("week", 7, 70), ("month", 30.4, 730), ("year", 365.25
 def _quoted(text: str) -> str:
     if len(text) > TITLE_LENGTH:
         cut = text[:TITLE_LENGTH]
-        text = (cut.rpartition(" ")[0] if " " in cut[TITLE_LENGTH // 2 :] else cut[:-1]).rstrip(" ,;:-(&|/") + "…"
+        text = (cut.rpartition(" ")[0] if " " in cut[TITLE_LENGTH // 2 :] else cut[:-1]).rstrip(
+            " ,;:-(&|/"
+        ) + "…"
     return f"“{text}”"
 
 
@@ -152,5 +162,13 @@ def _verb(picks: Picks) -> str:
     events = picks.block.snapshot.log.fitted.events
     events = events[:: max(len(events) // SAMPLED_EVENTS, 1)]
     kinds = events["kind"]
-    is_sale = (kinds == EventKind.PURCHASE) & ((events["quantity"] > 0) | (events["visit"] & 1 == 1))
-    return "bought" if len(events) and (is_sale | (kinds == EventKind.RETURN) | (kinds == 0)).all() and is_sale.any() else "chose"
+    is_sale = (kinds == EventKind.PURCHASE) & (
+        (events["quantity"] > 0) | (events["visit"] & 1 == 1)
+    )
+    return (
+        "bought"
+        if len(events)
+        and (is_sale | (kinds == EventKind.RETURN) | (kinds == 0)).all()
+        and is_sale.any()
+        else "chose"
+    )

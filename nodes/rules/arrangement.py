@@ -79,8 +79,12 @@ def _variety(block: Block, place: int) -> float:
     request = block.requests[place]
     if (stated := request.get("variety")) is not None:
         return stated
-    is_open = request.get("candidates") is None and (request.get("shelf") or "for_you") in VARIED_SHELVES
-    return DEFAULT_VARIETY * (is_open and not (place in block.wishes and block.wishes[place].wanted))
+    is_open = (
+        request.get("candidates") is None and (request.get("shelf") or "for_you") in VARIED_SHELVES
+    )
+    return DEFAULT_VARIETY * (
+        is_open and not (place in block.wishes and block.wishes[place].wanted)
+    )
 
 
 def _ranked(block: Block, slates: Ragged, scores: Floats) -> Ragged:

@@ -21,7 +21,9 @@ _FLAGS = {"true": True, "false": False}
 
 
 def check_rules(request: Request, catalogue: Catalogue) -> None:
-    for where in filter(None, [request.get("where"), *(b["where"] for b in request.get("boost") or ())]):
+    for where in filter(
+        None, [request.get("where"), *(b["where"] for b in request.get("boost") or ())]
+    ):
         matching(where, catalogue)
     for name in request.get("max_per") or ():
         if name != CATEGORY:

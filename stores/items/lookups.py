@@ -56,7 +56,9 @@ class Lookups:
     def families(self) -> Families:
         """A category is no family: a tent and a sleeping bag share one."""
         rows, columns = np.sort(self._sample(FAMILY_ITEMS)), self.table.columns
-        attributes = with_rows({}, len(rows), np.arange(len(rows)), self.attribute_texts.select(rows))
+        attributes = with_rows(
+            {}, len(rows), np.arange(len(rows)), self.attribute_texts.select(rows)
+        )
         prices = attributes["price"].keys if "price" in attributes else np.full(len(rows), np.nan)
         lists = set(self.table.categories.select(rows))
         ignored = hashed({term for own in lists for term in words_and_pairs(own)})
@@ -93,7 +95,9 @@ class Lookups:
         alone, so they do not say what an item is."""
         sizes, leads = Counter[str](), Counter[str]()
         companions: dict[str, Counter[str]] = defaultdict(Counter)
-        for joined, count in Counter(self.table.categories.select(self._sample(FAMILY_ITEMS))).items():
+        for joined, count in Counter(
+            self.table.categories.select(self._sample(FAMILY_ITEMS))
+        ).items():
             names = joined.lower().split(SEPARATOR)
             leads[names[0]] += count
             for name in names:
