@@ -81,7 +81,9 @@ def as_tool(recommender: "Recommender", name: str, bound: Request) -> BaseTool:
         return {"k": TOOL_K, "detail": "brief", **request}
 
     def described(what: str) -> tuple[str, None]:
-        return _json(describe(recommender.context().snapshot.catalogue, LISTED, LISTED // 4)[what]), None
+        return _json(
+            describe(recommender.context().snapshot.catalogue, LISTED, LISTED // 4)[what]
+        ), None
 
     def run(config: RunnableConfig, **given: Any) -> tuple[str, Result | None]:
         if what := given.pop("describe", None):
@@ -119,10 +121,14 @@ class Retriever(BaseRetriever):
     recommender: Any
     request: dict[str, Any]
 
-    def _get_relevant_documents(self, query: str, *, run_manager: Any, **given: Any) -> list[Document]:
+    def _get_relevant_documents(
+        self, query: str, *, run_manager: Any, **given: Any
+    ) -> list[Document]:
         return _documents(self.recommender.recommend(**self._request(query, given)))
 
-    async def _aget_relevant_documents(self, query: str, *, run_manager: Any, **given: Any) -> list[Document]:
+    async def _aget_relevant_documents(
+        self, query: str, *, run_manager: Any, **given: Any
+    ) -> list[Document]:
         return _documents(await self.recommender.arecommend(**self._request(query, given)))
 
     def _request(self, query: str, given: dict[str, Any]) -> dict[str, Any]:
@@ -135,7 +141,9 @@ def describe(catalogue: Catalogue, most_categories: int, most_values: int) -> di
     rows = np.flatnonzero(catalogue.available)
     held, sizes = np.unique(catalogue.take(rows, "category_rows"), return_counts=True)
     counts = Counter(dict(zip(catalogue.phrases(held), sizes[held >= 0].tolist(), strict=True)))
-    names = [catalogue.spelled(p)[:80] for p, _ in counts.most_common() if not catalogue.is_inferred(p)]
+    names = [
+        catalogue.spelled(p)[:80] for p, _ in counts.most_common() if not catalogue.is_inferred(p)
+    ]
     attributes: dict[str, Any] = {}
     for name, column in sorted(catalogue.attributes.items()):
         holders = rows[~np.isnan(column.keys[rows])]
@@ -180,7 +188,9 @@ def _short(result: Result) -> tuple[str, Result]:
         }
         for item in result["recommendations"]
     ]
-    return _json({"items": items, **({"notes": result["warnings"]} if result["warnings"] else {})}), result
+    return _json(
+        {"items": items, **({"notes": result["warnings"]} if result["warnings"] else {})}
+    ), result
 
 
 def _documents(result: Result) -> list[Document]:
@@ -192,8 +202,16 @@ def _documents(result: Result) -> list[Document]:
     return [
         Document(
             id=item["item_id"],
-            page_content=". ".join(filter(None, [item["title"], ", ".join(item["evidence"]["categories"]), item["rationale"]])),
-            metadata={**item["attributes"], **{key: own for key, own in item.items() if key in _METADATA}},
+            page_content=". ".join(
+                filter(
+                    None,
+                    [item["title"], ", ".join(item["evidence"]["categories"]), item["rationale"]],
+                )
+            ),
+            metadata={
+                **item["attributes"],
+                **{key: own for key, own in item.items() if key in _METADATA},
+            },
         )
         for item in filter(matches, result["recommendations"])
     ]

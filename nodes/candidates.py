@@ -10,7 +10,7 @@ from r3rec.nodes.resolve import named
 from r3rec.nodes.rules.arrangement import first_within_caps, groups_of
 from r3rec.nodes.rules.boosts import log_boosts
 from r3rec.nodes.rules.filters import filter_key, filter_warnings, passing
-from r3rec.nodes.shelves import SHELVES
+from r3rec.nodes.shelves import SHELVES, subjects
 from r3rec.nodes.sources import quotas, usual_sources
 from r3rec.signals.numeric.arrays import NONE, Floats, Ints, Mask, Ragged, padded
 from r3rec.signals.numeric.selection import Allowed, best_of_all
@@ -171,8 +171,11 @@ def _keys(rows: Ints) -> Ints:
 
 def _barred(block: Block, excluded: Ragged) -> Ragged:
     """Having one variant of a product is having it."""
-    values = np.append(block.catalogue.offers.products[block.seen.values], ~excluded.values)
-    owners = np.append(block.seen.owners, excluded.owners)
+    pages = [own for name, own in block.shelves.items() if name in ("similar", "together")]
+    had = [block.seen, *(subjects(block, applies) for applies in pages)]
+    products = [block.catalogue.offers.products[own.values] for own in had]
+    values = np.concatenate([*products, ~excluded.values])
+    owners = np.concatenate([own.owners for own in (*had, excluded)])
     order = np.lexsort((values, owners))
     return Ragged.grouped(owners[order], values[order], len(block))
 

@@ -95,7 +95,7 @@ class Picks:
     @cached_property
     def links(self) -> Links:
         """With the item that mattered most. A shelf about some items names one of those."""
-        found = anchors(self.block, self.shown, self._moved)
+        found = anchors(self.block, self.shown)
         for name in self.adjustments.keys() & {"similar", "together"}:
             found = np.where(self.on(name), self.adjustments[name].causes, found)
         return Links.of(self.block, found, self.rows)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
+from itertools import islice
 
 import numpy as np
 
@@ -26,11 +26,11 @@ WORDINGS = {
     Kind.SAME_CATEGORY: "it is in {1}, like {0}",
     Kind.INTEREST: "it matches your interest in {0}",
     Kind.SIMILAR_USERS: "{1} people with tastes like yours {2} it",
-    Kind.POPULAR: "it is a popular choice ({1:,} people)",
+    Kind.POPULAR: "it is a popular choice ({1} people)",
     Kind.NEW: "it is new here",
     Kind.BOOSTED: "it is a featured item",
     Kind.HISTORY: "it fits your choices so far, taken together",
-    Kind.CHOSEN_BY: "{1:,} people {2} it",
+    Kind.CHOSEN_BY: "{1} people {2} it",
     Kind.UNKNOWN: "little is known that speaks for or against it",
     Kind.DISLIKED: "you did not like it before",
     Kind.AVOIDED: "you asked for less of {0}",
@@ -60,68 +60,74 @@ SECOND_MENTIONS = {
 _OF_ITEMS = frozenset({*SECOND_MENTIONS, Kind.LIKE_DISLIKED, Kind.SUBSTITUTE})
 _OF_PEOPLE = frozenset({Kind.BOUGHT_TOGETHER, Kind.SIMILAR_USERS, Kind.POPULAR, Kind.CHOSEN_BY})
 _OF_WISHES = frozenset({Kind.QUERY, Kind.NEAR_QUERY, Kind.OFF_QUERY, Kind.AVOIDED})
-_OF_PHRASES = frozenset({Kind.INTEREST, Kind.DISLIKED_CATEGORY, Kind.DISLIKED_KEYWORD})
+_OF_CATEGORIES = frozenset({Kind.INTEREST, Kind.DISLIKED_CATEGORY})
+_NEEDS_ITS_PICK = frozenset({*_OF_WISHES, Kind.BOUGHT_BEFORE})
+# Plain lists and numbers, as an enum is slow to look up.
 _NAMES = [kind.name.lower() for kind in Kind]
-_SAME_CATEGORY, _BOUGHT_BEFORE, _WEAK = map(
-    int, (Kind.SAME_CATEGORY, Kind.BOUGHT_BEFORE, Kind.WEAK)
-)
+_WORDINGS = [WORDINGS.get(kind, "") for kind in Kind]
+_FOLLOWING = [(WORDINGS | SECOND_MENTIONS | {Kind.WEAK: "little else points to it"}).get(k, "") for k in Kind]
+_IS_OF_ITEM = np.array([*(kind in _OF_ITEMS for kind in Kind), False])
+_SAME_CATEGORY, _BOUGHT_BEFORE = int(Kind.SAME_CATEGORY), int(Kind.BOUGHT_BEFORE)
+_DISLIKED_KEYWORD, _FIRST_AGAINST = int(Kind.DISLIKED_KEYWORD), int(Kind.DISLIKED)
+Said = tuple[str, Reason]
 
 
 def rationales(picks: Picks) -> Iterator[tuple[str, list[Reason]]]:
-    block, words, verb = picks.block, picks.block.catalogue.words, _verb(picks)
-    phrases: dict[int, str] = {}
+    """Most clauses recur from pick to pick, so each is worded once."""
+    catalogue, verb, chosen = picks.block.catalogue, _verb(picks), clauses(picks)
+    known: dict[tuple[int, ...], Said] = {}
+    kinds, subjects = chosen[:, :, 0], chosen[:, :, 1]
+    of_items = _IS_OF_ITEM[kinds]
+    mentions = np.zeros(kinds.shape, np.int64)
+    mentions[:, 1] = of_items[:, 0] & of_items[:, 1] & (subjects[:, 0] == subjects[:, 1])
+    mentions[:, 2] = kinds[:, 0] != NONE
+    places, turns = np.nonzero(kinds != NONE)
+    said = zip(*chosen[places, turns].T.tolist(), mentions[places, turns].tolist(), strict=True)
+    words = catalogue.words
+    for place, (row, count) in enumerate(zip(picks.rows.tolist(), np.bincount(places).tolist(), strict=True)):
+        sentence, because = "", []
+        for key in islice(said, count):
+            if (own := known.get(key)) is None:
+                own = _clause(picks, place, verb, *key)
+                if key[0] not in _NEEDS_ITS_PICK:
+                    known[key] = own
+            clause, reason = own
+            if reason.get("title") == words(row).title:
+                clause = clause.replace(_quoted(reason["title"]), "your earlier item of the same name")
+            if sentence:
+                sentence += (", but " if "against" in reason else ", and ") + clause
+            else:
+                sentence = clause[0].upper() + clause[1:]
+            because.append(reason.copy())
+        yield sentence + ".", because
 
-    def phrase(row: int) -> str:
-        if row not in phrases:
-            phrases[row] = block.catalogue.spelled(block.catalogue.phrases(np.array([row]))[0])
-        return phrases[row]
 
-    for place, (row, own) in enumerate(
-        zip(picks.rows.tolist(), clauses(picks).tolist(), strict=True)
-    ):
-        sentence, because, named = "", [], NONE
-        for turn, (kind, subject, number) in enumerate(own):
-            if kind == NONE:
-                continue
-            reason: Any = {"kind": _NAMES[kind]}
-            wording, name = WORDINGS.get(kind, ""), ""
-            if kind in _OF_ITEMS:
-                reason["item_id"], reason["title"] = item_id, title = words(subject)[:2]
-                if subject == named and kind in SECOND_MENTIONS:
-                    wording = SECOND_MENTIONS[kind]
-                elif title == words(row).title:
-                    name = "your earlier item of the same name"
-                else:
-                    name = _quoted(title)
-                named = subject
-                if kind == _SAME_CATEGORY:
-                    number = reason["category"] = phrase(number)
-            elif kind in _OF_PHRASES:
-                name = phrase(subject)
-                if kind == Kind.DISLIKED_KEYWORD:
-                    reason["text"], name = name, _quoted(name)
-                else:
-                    reason["category"] = name
-            elif kind in _OF_WISHES:
-                wishes = block.wishes[picks.owners[place]]
-                reason["text"] = (wishes.avoided if kind == Kind.AVOIDED else wishes.wanted)[
-                    subject
-                ].text
-                name = _quoted(reason["text"])
-            elif kind == _BOUGHT_BEFORE:
-                wording = _habit(picks, place, reason)
-            elif kind == _WEAK and sentence:
-                wording = "little else points to it"
-            if kind in _OF_PEOPLE:
-                reason["people"] = number
-            if turn == 2:
-                reason["against"] = True
-            clause = wording.format(name, number, verb)
-            sentence = (
-                f"{sentence}, {'but' if turn == 2 else 'and'} {clause}" if sentence else clause
-            )
-            because.append(reason)
-        yield f"{sentence[0].upper()}{sentence[1:]}.", because
+def _clause(picks: Picks, place: int, verb: str, kind: int, subject: int, number: int, follows: int) -> Said:
+    """`follows` says that a clause before it has named the same item, or speaks for the pick."""
+    catalogue, name, detail = picks.block.catalogue, "", f"{number:,}"
+    reason: Reason = {"kind": _NAMES[kind]}
+    wording = _FOLLOWING[kind] if follows else _WORDINGS[kind]
+    if kind in _OF_PEOPLE:
+        reason["people"] = number
+    if kind in _OF_ITEMS:
+        reason["item_id"], reason["title"] = catalogue.words(subject)[:2]
+        name = _quoted(reason["title"])
+        if kind == _SAME_CATEGORY:
+            detail = reason["category"] = catalogue.spelled(catalogue.phrase(number))
+    elif kind in _OF_CATEGORIES:
+        name = reason["category"] = catalogue.spelled(catalogue.phrase(subject))
+    elif kind in _OF_WISHES:
+        wishes = picks.block.wishes[picks.owners[place]]
+        reason["text"] = (wishes.avoided if kind == Kind.AVOIDED else wishes.wanted)[subject].text
+        name = _quoted(reason["text"])
+    elif kind == _DISLIKED_KEYWORD:
+        reason["text"] = catalogue.phrase(subject)
+        name = _quoted(reason["text"])
+    elif kind == _BOUGHT_BEFORE:
+        wording = _habit(picks, place, reason)
+    if kind >= _FIRST_AGAINST:
+        reason["against"] = True
+    return wording.format(name, detail, verb), reason
 
 
 def _habit(picks: Picks, place: int, reason: Reason) -> str:

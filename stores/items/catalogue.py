@@ -187,6 +187,10 @@ class Catalogue:
         count = len(fitted)
         return [fitted[r] if r < count else later[r - count] for r in rows.tolist() if r != NONE]
 
+    def phrase(self, row: int) -> str:
+        fitted = self.table.phrases.texts
+        return fitted[row] if row < len(fitted) else self.later_phrases.texts[row - len(fitted)]
+
     def spelled(self, phrase: str) -> str:
         """A category as the catalogue writes it."""
         return self.vocabulary.spellings.get(phrase) or self.later.spellings.get(phrase, phrase)

@@ -21,6 +21,8 @@ from r3rec.signals.numeric.arrays import Floats, unit
 from r3rec.stores.items.encoder import MAX_TOKENS, PROBE, Encoder
 from r3rec.stores.texts import text_hash
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # it is read on import
+
 CLOSE_ENOUGH = 0.97
 """The cosine that a copy must reach with the encoder, for PROBE."""
 REMEMBERED_TEXTS = 4096
@@ -63,7 +65,6 @@ def _checked(model: bytes, encoder: Encoder) -> Encode:
     import onnxruntime
     from tokenizers import Tokenizer
 
-    onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     # Without this, the 8-bit sums overflow on processors that have only AVX2.

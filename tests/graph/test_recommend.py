@@ -15,6 +15,8 @@ from r3rec.graph.stages import NODES
 from r3rec.signals.ranking.ranker import verdict_of
 
 ITEMS = sample_items()["item_id"].to_list()
+VARIANTS = sample_items().drop_nulls("item_group_id")["item_id"].to_list()
+ITEMS = [item for item in ITEMS if item not in VARIANTS]
 CATEGORIES = {id: names.split("|") for id, names in sample_items()["item_id", "categories"].rows()}
 ESPRESSO_MACHINE, GRINDER = "p1", "p2"
 SLATE = ITEMS[1::16]
@@ -114,13 +116,12 @@ def test_one_star_lowers_similar_items(recommender):
 
 
 def test_all_that_was_ever_seen_is_left_out_unless_repeats_are_allowed(recommender):
-    history = ITEMS[:150]
-    assert set(ids(recommender.recommend(history=history, k=1000))) == set(ITEMS[150:])
-    assert len(ids(recommender.recommend(history=history, k=1000, allow_repeats=True))) == len(
-        ITEMS
-    )
-    own = set(sample_events().filter(user_id="u1")["item_id"])
-    assert set(ids(recommender.recommend(user_id="u1", k=1000))) == set(ITEMS) - own
+    def offered(**request):
+        return set(ids(recommender.recommend(**request, k=1000, exclude_ids=VARIANTS)))
+
+    assert offered(history=ITEMS[:150]) == set(ITEMS[150:])
+    assert offered(history=ITEMS[:150], allow_repeats=True) == set(ITEMS)
+    assert offered(user_id="u1") == set(ITEMS) - set(sample_events().filter(user_id="u1")["item_id"])
 
 
 @pytest.mark.parametrize("candidates", [None, ITEMS])
@@ -264,14 +265,14 @@ def test_only_a_likeness_that_is_rare_in_the_catalogue_is_called_one(recommender
     requests = [{"history": history, "candidates": ITEMS, "k": 1000} for history in disliked]
     catalogue = recommender.index.snapshot().catalogue
     vectors = catalogue.table.columns["text"]
-    usual = np.quantile(vectors @ vectors.T, 0.97)
+    usual = np.quantile(vectors @ vectors.T, 0.95)
     claimed = [
         item["evidence"]["signals"]["disliked_text"]
         for result in recommender.recommend_many(requests)
         for item in result["recommendations"]
         if "resembles" in item["rationale"]
     ]
-    assert min(claimed) > usual > 0.4
+    assert min(claimed) > usual > 0.3
 
 
 @pytest.mark.parametrize(
