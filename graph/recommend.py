@@ -77,7 +77,9 @@ def recommend_graph(
     nodes: dict[str, Any] = {"resolve": _resolve_node(context_for, running)}
     nodes |= {name: _node(name, block_for, running) for name in STAGES}
     if waits_for_llm:
-        nodes["judge"] = RunnableLambda(nodes["judge"], _async_judge(block_for, running), name="judge")
+        nodes["judge"] = RunnableLambda(
+            nodes["judge"], _async_judge(block_for, running), name="judge"
+        )
     for name, node in {**nodes, **replacements}.items():
         graph.add_node(name, node)
     # Plain edges join the branches, which are one step long. With a waiting edge, the dev server

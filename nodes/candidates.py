@@ -62,7 +62,7 @@ def _retrieved(block: Block, filtered: Allowed, sizes: Ints) -> Found:
 
     def boosted(place: int) -> Mask:
         amounts = log_boosts(requests[place], block.catalogue, slice(None))
-        return amounts > amounts.min()  # type: ignore[no-any-return]
+        return amounts > amounts.min()
 
     keys = [json.dumps(own["boost"]) if own.get("boost") else None for own in requests]
     if any(keys):
@@ -127,7 +127,7 @@ def _within_caps(
 
 
 def _matches(block: Block, place: int) -> Mask:
-    return np.any([wish.match.exact for wish in block.wishes[place].wanted], axis=0)  # type: ignore[no-any-return]
+    return np.any([wish.match.exact for wish in block.wishes[place].wanted], axis=0)
 
 
 def _without_avoided(block: Block, allowed: Allowed) -> Allowed:
@@ -137,7 +137,7 @@ def _without_avoided(block: Block, allowed: Allowed) -> Allowed:
         keys[place] = tuple((w.match.phrase, w.match.item) for w in wishes.avoided) or None
 
     def others(place: int) -> Mask:
-        return ~np.any([wish.match.exact for wish in block.wishes[place].avoided], axis=0)  # type: ignore[no-any-return]
+        return ~np.any([wish.match.exact for wish in block.wishes[place].avoided], axis=0)
 
     return _narrowed(allowed, keys, others)
 
@@ -166,7 +166,7 @@ def _masks(keys: Iterable[Hashable], mask_for: Callable[[int], Mask]) -> tuple[M
 
 
 def _keys(rows: Ints) -> Ints:
-    return (np.arange(len(rows))[:, None] << 32 | rows)[rows != NONE]  # type: ignore[no-any-return]
+    return (np.arange(len(rows))[:, None] << 32 | rows)[rows != NONE]
 
 
 def _barred(block: Block, excluded: Ragged) -> Ragged:

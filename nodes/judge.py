@@ -11,7 +11,7 @@ from r3rec.data.result import Result
 from r3rec.nodes.block import Block
 from r3rec.nodes.local.judge import rank_locally
 from r3rec.nodes.wording import intents_in_words, polarity_in_words
-from r3rec.signals.items.habits import Habits
+from r3rec.nodes.purchases import Purchases
 from r3rec.signals.numeric.arrays import Ragged
 
 
@@ -62,7 +62,7 @@ def as_cases(block: Block) -> list[Case]:
 def _add_what_is_asked(cases: list[Case], block: Block) -> None:
     catalogue = block.catalogue
     slates = Ragged.of([catalogue.rows(own["item_id"] for own in c["candidates"]) for c in cases])
-    habits = Habits.of(block.past, slates, catalogue.offers.products, block.now)
+    purchases = Purchases.of(block.past, slates, catalogue.offers.products, block.now)
     for place, case in enumerate(cases):
         visit = "next_visit" if block.moments.is_between_visits[place] else "this_visit"
         question: Any = next((name for name, own in block.shelves.items() if own[place]), visit)
@@ -74,8 +74,8 @@ def _add_what_is_asked(cases: list[Case], block: Block) -> None:
         own = slice(*slates.starts[place : place + 2])
         for item, times, days in zip(
             case["candidates"],
-            habits.times[own].tolist(),
-            habits.days_ago[own].tolist(),
+            purchases.times[own].tolist(),
+            purchases.days_ago[own].tolist(),
             strict=True,
         ):
             if times:

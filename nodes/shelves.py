@@ -9,7 +9,7 @@ from r3rec.nodes.adjustment import Adjustment, ramp
 from r3rec.nodes.block import Block
 from r3rec.nodes.sources import quotas
 from r3rec.signals.items.families import family_weights
-from r3rec.signals.items.habits import Habits
+from r3rec.nodes.purchases import Purchases
 from r3rec.signals.numeric.arrays import NONE, Floats, Ints, Mask, Ragged, padded, unit
 from r3rec.signals.numeric.selection import Allowed, best_of_all, best_of_sums
 from r3rec.signals.numeric.sparse import SparseRows, paired_values
@@ -112,10 +112,10 @@ def _again_sources(block: Block, allowed: Allowed, sizes: Ints) -> Iterator[Ints
 
 
 def _again(block: Block, applies: Mask, slates: Ragged) -> tuple[float, Floats, int]:
-    habits = Habits.of(block.past, slates, block.catalogue.offers.products, block.now)
-    used_up = np.maximum(habits.days_ago, 0.01) / np.maximum(habits.every_days, 0.5)
+    purchases = Purchases.of(block.past, slates, block.catalogue.offers.products, block.now)
+    used_up = np.maximum(purchases.days_ago, 0.01) / np.maximum(purchases.every_days, 0.5)
     too_soon = np.nan_to_num(np.clip(np.log(used_up / 0.6), -2, 0))
-    return 1.0, 1.5 * too_soon + np.select([habits.times > 1, habits.times > 0], [1, 0], -8), NONE
+    return 1.0, 1.5 * too_soon + np.select([purchases.times > 1, purchases.times > 0], [1, 0], -8), NONE
 
 
 def _trending_sources(block: Block, allowed: Allowed, sizes: Ints) -> Iterator[Ints]:

@@ -56,7 +56,9 @@ def doormats(rec, data):
 def dislikes(rec, data):
     """On ml-latest-small: each user gives half a star to five of a genre's 100 most rated films."""
     folder, users = data / "ml-latest-small", some_users(rec, 200)
-    genres = dict(pl.read_csv(folder / "movies.csv", infer_schema=False)["movieId", "genres"].rows())
+    genres = dict(
+        pl.read_csv(folder / "movies.csv", infer_schema=False)["movieId", "genres"].rows()
+    )
     films = pl.read_csv(folder / "ratings.csv", infer_schema=False)["movieId"]
     by_audience = [film for film, _ in Counter(films).most_common()]
     before, draw = top_ids(rec, [{"user_id": user} for user in users]), random.Random(SEED)
@@ -64,7 +66,9 @@ def dislikes(rec, data):
         pool, requests = [film for film in by_audience if genre in genres[film]][:100], []
         for user, shown in zip(users, before, strict=True):
             rated = draw.sample([film for film in pool if film not in shown], 5)
-            requests.append({"user_id": user, "history": [{"item_id": f, "rating": 0.5} for f in rated]})
+            requests.append(
+                {"user_id": user, "history": [{"item_id": f, "rating": 0.5} for f in rated]}
+            )
         shares = [
             np.mean([genre in genres[film] for shelf in shelves for film in shelf])
             for shelves in (before, top_ids(rec, requests))
@@ -113,7 +117,9 @@ def search(rec, data):
         shelves = dict(zip(texts, map(set, lists), strict=True))
         recalls[name] = np.array([len(shelves[text] & own) / len(own) for text, own in queries])
         lead = recalls["r3rec"] - recalls[name]
-        print(f"{name}: Recall@10 {recalls[name].mean():.3f}, r3rec {lead.mean():+.3f} {interval(lead)}")
+        print(
+            f"{name}: Recall@10 {recalls[name].mean():.3f}, r3rec {lead.mean():+.3f} {interval(lead)}"
+        )
 
 
 def histories(rec, count, length):
@@ -130,7 +136,10 @@ def faithful(rec, data):
     for length in (10, 30):
         left, picks = defaultdict(list), 0
         for history in histories(rec, 150, length):
-            shorter = [{"history": [i for i in history if i != out], "exclude_ids": [out]} for out in history]
+            shorter = [
+                {"history": [i for i in history if i != out], "exclude_ids": [out]}
+                for out in history
+            ]
             without = dict(zip(history, top_ids(rec, shorter), strict=True))
             for pick in rec.recommend(history=history, detail="brief")["recommendations"]:
                 picks += 1
@@ -173,7 +182,9 @@ def speed(rec, data):
 if __name__ == "__main__":
     from shelves_variety import variety
 
-    measures = {f.__name__: f for f in (doormats, dislikes, search, faithful, reasons, speed, variety)}
+    measures = {
+        f.__name__: f for f in (doormats, dislikes, search, faithful, reasons, speed, variety)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measure", choices=measures)
     parser.add_argument("index", type=Path)

@@ -24,7 +24,9 @@ def variety(rec, data, month="2011-07", levels=LEVELS):
                 [item["item_id"] in wanted for item in shelf]
                 for shelf, (_, wanted) in zip(shelves, trials, strict=True)
             ]
-            ndcg = np.mean([_ndcg(own, len(wanted)) for own, (_, wanted) in zip(hits, trials, strict=True)])
+            ndcg = np.mean(
+                [_ndcg(own, len(wanted)) for own, (_, wanted) in zip(hits, trials, strict=True)]
+            )
             base = base or ndcg
             print(
                 f"{name} ({len(trials)}), variety {level}: NDCG@10 {ndcg:.4f} ({ndcg / base - 1:+.1%}),",

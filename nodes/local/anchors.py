@@ -8,7 +8,16 @@ import numpy as np
 
 from r3rec.nodes.block import Block
 from r3rec.signals.items.affinity import paired_bags
-from r3rec.signals.numeric.arrays import NONE, Floats, Ints, Mask, Ragged, kernel, padded, paired_dots
+from r3rec.signals.numeric.arrays import (
+    NONE,
+    Floats,
+    Ints,
+    Mask,
+    Ragged,
+    kernel,
+    padded,
+    paired_dots,
+)
 from r3rec.signals.numeric.sparse import paired_values
 
 FEWEST_PEOPLE = 2
@@ -34,7 +43,9 @@ def anchors(block: Block, picks: Ragged) -> Ints:
         "together": np.sqrt(together),
         "follows": np.sqrt(paired_values(counts.follows, rows, picks, len(catalogue))),
         "text": scales.text.place(paired_dots(columns["text"], past, columns["text"], own)),
-        "nearby": scales.nearby.place(paired_dots(columns["sequence"], past, columns["sequence"], own)),
+        "nearby": scales.nearby.place(
+            paired_dots(columns["sequence"], past, columns["sequence"], own)
+        ),
     }
     shared = paired_bags(columns["categories"], columns["categories_weights"], past, own)
     return _strongest(

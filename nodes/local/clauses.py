@@ -125,7 +125,7 @@ def _for(picks: Picks) -> Iterator[list[Clause]]:
     if "boost" in picks.adjustments:
         yield [Clause(Kind.BOOSTED, moved("boost") > 0, moved("boost"))]
     if block.may_repeat.any() or picks.is_listed.any():
-        yield [Clause(Kind.BOUGHT_BEFORE, picks.habits.times > 0, ASKED_FOR)]
+        yield [Clause(Kind.BOUGHT_BEFORE, picks.purchases.times > 0, ASKED_FOR)]
 
     is_shared, has_link = links.people >= FEWEST_PEOPLE, links.others != NONE
     together, sequence = moved("chosen_together"), moved("sequence")
@@ -200,9 +200,9 @@ def _against(picks: Picks, is_no: Mask) -> Iterator[Clause]:
     yield Clause(Kind.BURIED, moved("boost") < 0)
     yield Clause(Kind.SUBSTITUTE, (moved("together") < -3) & links.is_alike, subject=links.others)
     if "again" in own:
-        yield Clause(Kind.NOT_CHOSEN_BEFORE, picks.on("again") & (picks.habits.times == 0))
+        yield Clause(Kind.NOT_CHOSEN_BEFORE, picks.on("again") & (picks.purchases.times == 0))
         yield Clause(
-            Kind.NOT_DUE, picks.on("again") & (picks.habits.times > 1) & (moved("again") < 0.5)
+            Kind.NOT_DUE, picks.on("again") & (picks.purchases.times > 1) & (moved("again") < 0.5)
         )
     if "trending" in own:
         yield Clause(Kind.NOT_TRENDING, picks.on("trending") & (surges(block)[picks.rows] < RISING))

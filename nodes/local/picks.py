@@ -8,7 +8,7 @@ import numpy as np
 from r3rec.nodes.adjustment import Adjustment
 from r3rec.nodes.block import Block
 from r3rec.nodes.local.anchors import anchors
-from r3rec.signals.items.habits import Habits
+from r3rec.nodes.purchases import Purchases
 from r3rec.signals.numeric.arrays import NONE, Floats, Ints, Mask, Ragged, padded, paired_dots
 from r3rec.signals.numeric.sparse import paired_values
 from r3rec.stores.items.catalogue import Catalogue
@@ -105,9 +105,9 @@ class Picks:
         return self.block.snapshot.popularity.of_items(self.rows)[0].astype(np.int64)
 
     @cached_property
-    def habits(self) -> Habits:
+    def purchases(self) -> Purchases:
         block = self.block
-        return Habits.of(block.past, self.shown, block.catalogue.offers.products, block.now)
+        return Purchases.of(block.past, self.shown, block.catalogue.offers.products, block.now)
 
     @cached_property
     def interest(self) -> Ints:

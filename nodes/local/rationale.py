@@ -65,7 +65,9 @@ _NEEDS_ITS_PICK = frozenset({*_OF_WISHES, Kind.BOUGHT_BEFORE})
 # Plain lists and numbers, as an enum is slow to look up.
 _NAMES = [kind.name.lower() for kind in Kind]
 _WORDINGS = [WORDINGS.get(kind, "") for kind in Kind]
-_FOLLOWING = [(WORDINGS | SECOND_MENTIONS | {Kind.WEAK: "little else points to it"}).get(k, "") for k in Kind]
+_FOLLOWING = [
+    (WORDINGS | SECOND_MENTIONS | {Kind.WEAK: "little else points to it"}).get(k, "") for k in Kind
+]
 _IS_OF_ITEM = np.array([*(kind in _OF_ITEMS for kind in Kind), False])
 _SAME_CATEGORY, _BOUGHT_BEFORE = int(Kind.SAME_CATEGORY), int(Kind.BOUGHT_BEFORE)
 _DISLIKED_KEYWORD, _FIRST_AGAINST = int(Kind.DISLIKED_KEYWORD), int(Kind.DISLIKED)
@@ -84,7 +86,9 @@ def rationales(picks: Picks) -> Iterator[tuple[str, list[Reason]]]:
     places, turns = np.nonzero(kinds != NONE)
     said = zip(*chosen[places, turns].T.tolist(), mentions[places, turns].tolist(), strict=True)
     words = catalogue.words
-    for place, (row, count) in enumerate(zip(picks.rows.tolist(), np.bincount(places).tolist(), strict=True)):
+    for place, (row, count) in enumerate(
+        zip(picks.rows.tolist(), np.bincount(places).tolist(), strict=True)
+    ):
         sentence, because = "", []
         for key in islice(said, count):
             if (own := known.get(key)) is None:
@@ -93,7 +97,9 @@ def rationales(picks: Picks) -> Iterator[tuple[str, list[Reason]]]:
                     known[key] = own
             clause, reason = own
             if reason.get("title") == words(row).title:
-                clause = clause.replace(_quoted(reason["title"]), "your earlier item of the same name")
+                clause = clause.replace(
+                    _quoted(reason["title"]), "your earlier item of the same name"
+                )
             if sentence:
                 sentence += (", but " if "against" in reason else ", and ") + clause
             else:
@@ -102,7 +108,9 @@ def rationales(picks: Picks) -> Iterator[tuple[str, list[Reason]]]:
         yield sentence + ".", because
 
 
-def _clause(picks: Picks, place: int, verb: str, kind: int, subject: int, number: int, follows: int) -> Said:
+def _clause(
+    picks: Picks, place: int, verb: str, kind: int, subject: int, number: int, follows: int
+) -> Said:
     """`follows` says that a clause before it has named the same item, or speaks for the pick."""
     catalogue, name, detail = picks.block.catalogue, "", f"{number:,}"
     reason: Reason = {"kind": _NAMES[kind]}
@@ -131,7 +139,7 @@ def _clause(picks: Picks, place: int, verb: str, kind: int, subject: int, number
 
 
 def _habit(picks: Picks, place: int, reason: Reason) -> str:
-    times, ago, every = (own[place].item() for own in picks.habits)
+    times, ago, every = (own[place].item() for own in picks.purchases)
     reason["times"] = times
     count = {1: "before", 2: "twice"}.get(times, f"{times} times")
     if math.isnan(ago):

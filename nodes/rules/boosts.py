@@ -25,4 +25,4 @@ def boosts(block: Block, slates: Ragged) -> Iterator[Adjustment]:
 
 def log_boosts(request: Request, catalogue: Catalogue, rows: Ints | slice) -> Floats:
     given = request.get("boost") or ()
-    return np.sum([math.log(b["by"]) * matching(b["where"], catalogue)[rows] for b in given], 0)  # type: ignore[no-any-return]
+    return np.sum([math.log(b["by"]) * matching(b["where"], catalogue)[rows] for b in given], 0)

@@ -68,7 +68,9 @@ def _streaks(block: Block, slates: Ragged) -> Adjustment:
         np.hstack([catalogue.take(rows, "category_rows"), block.keyphrases_of(rows)])
         for rows in (block.events.items, slates.values)
     )
-    lengths, words = dislike_streaks(block.aged, past, slates, offered, catalogue.broad_categories)
+    lengths, words = dislike_streaks(
+        block.aged, past, slates, offered, catalogue.broad_categories, catalogue.naming
+    )
     amounts = PER_DISLIKE * np.clip(lengths - FREE_DISLIKES, 0, LONGEST_STREAK - FREE_DISLIKES)
     applies = np.bincount(block.events.users, block.events.signs < 0, len(block)) > 1
     return Adjustment("dislike_streak", applies, np.ones(len(block)), amounts.astype(float), words)

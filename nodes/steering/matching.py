@@ -43,11 +43,11 @@ class Match:
         exact = np.zeros(len(self._catalogue), bool)
         if self.item != NONE:
             products = self._catalogue.offers.products
-            return products == products[self.item]  # type: ignore[no-any-return]
+            return products == products[self.item]
         if len(self.members) or not self._words:
             exact[self.members] = True
             return exact
-        return self._sparse[1] == len(self._words)  # type: ignore[no-any-return]
+        return self._sparse[1] == len(self._words)
 
     @cached_property
     def is_found(self) -> bool:

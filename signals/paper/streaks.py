@@ -13,11 +13,17 @@ MOST_WORDS = 256
 
 @kernel
 def dislike_streaks(
-    events: Aged, event_words: Ints, slates: Ragged, slate_words: Ints, ignored: Ints
+    events: Aged,
+    event_words: Ints,
+    slates: Ragged,
+    slate_words: Ints,
+    ignored: Ints,
+    narrowness: Floats,
 ) -> tuple[Floats, Ints]:
     """For each candidate, the longest streak among its words, and that word. Dislikes are decayed.
 
-    The words are phrase rows, with a row for each event and each candidate.
+    The words are phrase rows, with a row for each event and each candidate. A streak that
+    lies within one narrower category counts half: four bad grinders say less of all of Kitchen.
     """
     longest = np.zeros(len(slates.values), np.float32)
     causes = np.full(len(slates.values), NONE, np.int64)
@@ -42,11 +48,16 @@ def dislike_streaks(
                     words[place], lengths[place] = word, np.sqrt(-signed)
                     size = max(size, place + 1)
         for place in range(size):
-            if lengths[place] > 1:
+            length, own = lengths[place], narrowness[min(words[place], len(narrowness) - 1)]
+            for other in range(size if length > 1 else 0):
+                is_narrower = narrowness[min(words[other], len(narrowness) - 1)] > own
+                if lengths[other] == lengths[place] and is_narrower:
+                    length = lengths[place] / 2
+            if length > 1:
                 for candidate in range(slates.starts[user], slates.starts[user + 1]):
-                    is_longer = lengths[place] > longest[candidate]
+                    is_longer = length > longest[candidate]
                     if is_longer and _is_among(words[place], slate_words[candidate]):
-                        longest[candidate], causes[candidate] = lengths[place], words[place]
+                        longest[candidate], causes[candidate] = length, words[place]
     return longest, causes
 
 

@@ -135,7 +135,7 @@ def _in_eight_bits(model: Any) -> bytes:
             node.op_type, node.domain = "DynamicQuantizeMatMul", "com.microsoft"
             node.input.append(f"{name}.scales")
     model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
-    return model.SerializeToString()  # type: ignore[no-any-return]
+    return model.SerializeToString()
 
 
 def _after_fork() -> None:

@@ -20,7 +20,9 @@ def found(tool, config=None, **arguments):
 def calling(**arguments):
     reply = completion(None, finish="tool_calls")
     function = {"name": "recommend", "arguments": json.dumps(arguments)}
-    reply.body["choices"][0]["message"]["tool_calls"] = [{"id": "1", "type": "function", "function": function}]
+    reply.body["choices"][0]["message"]["tool_calls"] = [
+        {"id": "1", "type": "function", "function": function}
+    ]
     return reply
 
 
@@ -42,7 +44,9 @@ def test_a_bound_user_is_not_the_models_to_choose(recommender, user):
     tool = recommender.as_tool(user_id=user)
     assert "user_id" not in tool.args
     assert "no such field" in tool.invoke({"user_id": "u2"})
-    assert found(tool, {"configurable": {"user_id": "u2"}}) == ids(recommender.recommend(user_id=user, k=5))
+    assert found(tool, {"configurable": {"user_id": "u2"}}) == ids(
+        recommender.recommend(user_id=user, k=5)
+    )
 
 
 def test_a_user_can_be_bound_for_each_run(recommender):
@@ -91,7 +95,14 @@ def test_the_command_line_takes_every_rule(recommender, sample_index, capsys):
         main(["recommend", "--index", str(sample_index), *flags, "--variety", "0", "--json"])
     assert exit.value.code == 0
     assert json.loads(capsys.readouterr().out) == recommender.recommend(
-        user_id="u3", shelf="trending", query="garden", avoid=["seeds"], where=where, boost=[boost], max_per={"brand": 2}, variety=0
+        user_id="u3",
+        shelf="trending",
+        query="garden",
+        avoid=["seeds"],
+        where=where,
+        boost=[boost],
+        max_per={"brand": 2},
+        variety=0,
     )
 
 
@@ -109,11 +120,15 @@ def test_the_assistant_example_remembers_the_conversation(sample_index, monkeypa
         monkeypatch.setenv("OPENAI_API_KEY", "not-for-this-server")
         monkeypatch.setattr(sys, "argv", ["assistant.py", "u1"])
         monkeypatch.setattr(sys, "stdin", io.StringIO("A coffee gift?\nCheaper, please.\n"))
-        runpy.run_path(str(Path(__file__).parents[2] / "examples/assistant.py"), run_name="__main__")
+        runpy.run_path(
+            str(Path(__file__).parents[2] / "examples/assistant.py"), run_name="__main__"
+        )
     assert capsys.readouterr().out.splitlines() == ["Try the grinder.", "Filters, then."]
     last = server.calls[-1]
     said = [(own["role"], own["content"]) for own in last.body["messages"]]
     refused, first, second = (text for role, text in said if role == "tool")
-    assert "no such field" in refused and "Burr Coffee Grinder" in first and "Paper Coffee" in second
+    assert (
+        "no such field" in refused and "Burr Coffee Grinder" in first and "Paper Coffee" in second
+    )
     assert [text for role, text in said if role == "user"] == ["A coffee gift?", "Cheaper, please."]
     assert "u1" not in json.dumps(last.body) and "not-for-this" not in last.headers["authorization"]

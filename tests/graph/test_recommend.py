@@ -121,7 +121,9 @@ def test_all_that_was_ever_seen_is_left_out_unless_repeats_are_allowed(recommend
 
     assert offered(history=ITEMS[:150]) == set(ITEMS[150:])
     assert offered(history=ITEMS[:150], allow_repeats=True) == set(ITEMS)
-    assert offered(user_id="u1") == set(ITEMS) - set(sample_events().filter(user_id="u1")["item_id"])
+    assert offered(user_id="u1") == set(ITEMS) - set(
+        sample_events().filter(user_id="u1")["item_id"]
+    )
 
 
 @pytest.mark.parametrize("candidates", [None, ITEMS])
@@ -265,14 +267,14 @@ def test_only_a_likeness_that_is_rare_in_the_catalogue_is_called_one(recommender
     requests = [{"history": history, "candidates": ITEMS, "k": 1000} for history in disliked]
     catalogue = recommender.index.snapshot().catalogue
     vectors = catalogue.table.columns["text"]
-    usual = np.quantile(vectors @ vectors.T, 0.95)
+    usual = np.quantile(vectors @ vectors.T, 0.97)
     claimed = [
         item["evidence"]["signals"]["disliked_text"]
         for result in recommender.recommend_many(requests)
         for item in result["recommendations"]
         if "resembles" in item["rationale"]
     ]
-    assert min(claimed) > usual > 0.3
+    assert min(claimed) > usual > 0.4
 
 
 @pytest.mark.parametrize(

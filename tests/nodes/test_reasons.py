@@ -20,10 +20,14 @@ def only(recommender, item, **request):
     return found
 
 
-@pytest.mark.parametrize("asked", [{}, {"allow_repeats": True}, {"shelf": "similar"}, {"shelf": "together"}])
+@pytest.mark.parametrize(
+    "asked", [{}, {"allow_repeats": True}, {"shelf": "similar"}, {"shelf": "together"}]
+)
 def test_every_reason_is_borne_out_by_the_files(recommender, asked):
     kinds = set()
-    for user, result in zip(USERS, recommender.recommend_many({"user_id": u, **asked} for u in USERS), strict=True):
+    for user, result in zip(
+        USERS, recommender.recommend_many({"user_id": u, **asked} for u in USERS), strict=True
+    ):
         for item in result["recommendations"]:
             id, sentence = item["item_id"], item["rationale"]
             assert item["because"] and re.fullmatch(r"[A-Z\d].*\.", sentence)
@@ -57,7 +61,10 @@ def test_the_item_that_is_named_is_the_one_that_mattered(recommender):
         ({"history": [{"item_id": "p2", "rating": 1}]}, {"kind": "disliked"}),
         ({"history": ["p1"], "avoid": ["Grinders"]}, {"kind": "avoided", "text": "Grinders"}),
         ({"history": ["p1"], "query": "dog bed"}, {"kind": "off_query", "text": "dog bed"}),
-        ({"history": ["p1"], "boost": [{"where": {"brand": "Brenna"}, "by": 0.1}]}, {"kind": "buried"}),
+        (
+            {"history": ["p1"], "boost": [{"where": {"brand": "Brenna"}, "by": 0.1}]},
+            {"kind": "buried"},
+        ),
         ({"history": ["p1"], "shelf": "again"}, {"kind": "not_chosen_before"}),
         (
             {"history": [{"item_id": f"p{n}", "rating": 1} for n in (5, 6, 7, 8)]},
@@ -71,14 +78,21 @@ def test_why_not_says_what_held_an_item_back(recommender, asked, doubt):
 
 def test_every_no_among_the_candidates_has_a_doubt(recommender):
     slate = list(ITEMS)[::8]
-    for result in recommender.recommend_many({"user_id": u, "candidates": slate, "k": 50} for u in USERS[:20]):
+    for result in recommender.recommend_many(
+        {"user_id": u, "candidates": slate, "k": 50} for u in USERS[:20]
+    ):
         refused = [item for item in result["recommendations"] if item["verdict"] == "No"]
         assert refused and all(item["because"][-1].get("against") for item in refused)
 
 
 def test_why_not_names_a_filter(recommender):
-    result = recommender.recommend(user_id="u1", candidates=["p1", "p3"], where={"price": {"$lt": 50}})
-    assert (ids(result), result["warnings"]) == (["p3"], ["Left out by the request's filters: 'p1'."])
+    result = recommender.recommend(
+        user_id="u1", candidates=["p1", "p3"], where={"price": {"$lt": 50}}
+    )
+    assert (ids(result), result["warnings"]) == (
+        ["p3"],
+        ["Left out by the request's filters: 'p1'."],
+    )
 
 
 def test_results_share_no_reason(recommender):
@@ -91,7 +105,11 @@ def test_a_year_is_no_likeness_and_a_tag_no_category(tmp_path):
     genres = ["Drama", "Comedy", "Horror", "Western", "Musical", "Crime"]
     titles = ["Night Train", "Blue Lagoon", "Paper Moon", "Iron Will", "Big Fish", "Last Waltz"]
     films = [
-        {"item_id": f"{n}-{year}", "title": f"{title} ({year})", "categories": genre + "|IMAX" * (year == 1993)}
+        {
+            "item_id": f"{n}-{year}",
+            "title": f"{title} ({year})",
+            "categories": genre + "|IMAX" * (year == 1993),
+        }
         for n, (title, genre) in enumerate(zip(titles, genres, strict=True))
         for year in (1993, 1970, 2004)
     ]

@@ -27,10 +27,19 @@ TESTS = {
 }
 numbers, brands = st.sampled_from([8.5, 12, 29, 99]), st.sampled_from(["Torvik", "Brenna", "?"])
 conditions = st.recursive(
-    st.builds(lambda n, o, v: {n: {o: v}}, st.sampled_from(["price", "stock"]), st.sampled_from([*TESTS][:6]), numbers)
+    st.builds(
+        lambda n, o, v: {n: {o: v}},
+        st.sampled_from(["price", "stock"]),
+        st.sampled_from([*TESTS][:6]),
+        numbers,
+    )
     | st.builds(lambda o, v: {"brand": {o: v}}, st.sampled_from(["$eq", "$ne"]), brands)
     | st.builds(lambda o, v: {"brand": {o: v}}, st.sampled_from(["$in", "$nin"]), st.lists(brands)),
-    lambda inner: st.builds(lambda o, own: {o: own}, st.sampled_from(["$and", "$or"]), st.lists(inner, min_size=1, max_size=3)),
+    lambda inner: st.builds(
+        lambda o, own: {o: own},
+        st.sampled_from(["$and", "$or"]),
+        st.lists(inner, min_size=1, max_size=3),
+    ),
     max_leaves=5,
 )
 

@@ -27,7 +27,13 @@ def gifts(tmp_path_factory):
         bought += ["Candle/Woodland"] * (order > 215 and sort != "Candle")
         when = 1_700_000_000 + order * DAY // 4
         lines += [
-            {"user_id": f"c{order}", "order_id": order, "item_id": id, "timestamp": when, "quantity": 1}
+            {
+                "user_id": f"c{order}",
+                "order_id": order,
+                "item_id": id,
+                "timestamp": when,
+                "quantity": 1,
+            }
             for id in bought
         ]
     return Recommender.build(lines, items, index=tmp_path_factory.mktemp("gifts") / "index")
@@ -80,7 +86,10 @@ def test_trending_is_what_has_risen(gifts):
 
 def test_again_is_the_users_own_items_with_the_due_ones_first(recommender):
     def bought(item, *days, **more):
-        return [{"item_id": item, "timestamp": 1_720_000_000 + d * DAY, "order_id": f"o{d}", **more} for d in days]
+        return [
+            {"item_id": item, "timestamp": 1_720_000_000 + d * DAY, "order_id": f"o{d}", **more}
+            for d in days
+        ]
 
     history = bought("p9", 0, 30, 60) + bought("p192", 29, 59, 89) + bought("p1", 0)
     history += bought("p3", 0, rating=1) + bought("p4", 1, event="view")
@@ -88,7 +97,12 @@ def test_again_is_the_users_own_items_with_the_due_ones_first(recommender):
     result = recommender.recommend(**request)
     assert ids(result)[0] == "p9" and set(ids(result)) == {"p9", "p192", "p1"}
     first = result["recommendations"][0]
-    assert first["because"][0] == {"kind": "bought_before", "times": 3, "days_ago": 30, "every_days": 30}
+    assert first["because"][0] == {
+        "kind": "bought_before",
+        "times": 3,
+        "days_ago": 30,
+        "every_days": 30,
+    }
     assert first["rationale"].startswith("You chose it 3 times, most recently 4 weeks ago")
     (soon,) = recommender.recommend(**request, candidates=["p192"])["recommendations"]
     assert soon["because"][-1] == {"kind": "not_due", "against": True}
@@ -105,7 +119,8 @@ def test_contributions_add_up_on_every_shelf(recommender, asked):
     boost = [{"where": {"price": {"$lt": 20}}, "by": 2}]
     found = recommender.recommend(history=["p1"], avoid=["glass"], boost=boost, **asked)
     gaps = [
-        np.log(item["score"] / (1 - item["score"])) - sum(item["evidence"]["contributions"].values())
+        np.log(item["score"] / (1 - item["score"]))
+        - sum(item["evidence"]["contributions"].values())
         for item in found["recommendations"]
     ]
     assert np.ptp(gaps) < 0.02

@@ -40,7 +40,9 @@ def test_every_interface_steers_alike(recommender):
     batch = recommender.recommend_many(REQUESTS)
     assert [recommender.recommend(**request) for request in REQUESTS] == batch
     assert [recommender.graph.invoke(request) for request in REQUESTS] == batch
-    paused = recommender.graph_builder().compile(InMemorySaver(), interrupt_after=["item_semantics"])
+    paused = recommender.graph_builder().compile(
+        InMemorySaver(), interrupt_after=["item_semantics"]
+    )
     for number, (request, result) in enumerate(zip(REQUESTS, batch, strict=True)):
         thread = {"configurable": {"thread_id": number}}
         paused.invoke(request, thread)
@@ -109,7 +111,9 @@ def test_avoiding_is_no_filter(recommender):
 
 def test_an_edited_keyword_steers(recommender):
     def after(side, word):
-        graph = with_node(recommender, "polarity", lambda _: {"polarity": {"short": {side: {word: 1}}}})
+        graph = with_node(
+            recommender, "polarity", lambda _: {"polarity": {"short": {side: {word: 1}}}}
+        )
         return graph.invoke({"history": ["p1"]})
 
     assert count_in("Coffee", after("disliked", "coffee")) == 0
@@ -121,7 +125,9 @@ def test_a_run_of_dislikes_outweighs_a_long_liking_until_the_next_like(recommend
     disliked = [{"item_id": f"p{n}", "rating": 1} for n in (156, 157, 163, 171, 172)]
     before, after = (recommender.recommend(history=own) for own in (liked, liked + disliked))
     assert count_in("Garden", after) <= count_in("Garden", before) / 2
-    (item,) = recommender.recommend(history=[*liked, *disliked, "p164"], candidates=["p165"])["recommendations"]
+    (item,) = recommender.recommend(history=[*liked, *disliked, "p164"], candidates=["p165"])[
+        "recommendations"
+    ]
     assert item["evidence"]["contributions"]["dislike_streak"] == 0
 
 
@@ -131,7 +137,13 @@ def test_an_inferred_intent_is_named_after_the_users_own_items(tmp_path):
         for item, title in items.gather_every(9).rows():
             (name,) = state_of(shop, history=[item])["intents"]
             assert name in title.lower()
-        resumed = shop.graph_builder({"item_semantics": lambda _: {"keyphrases": {"p1": shop.index.snapshot().catalogue.words(0).keyphrases}}})
+        resumed = shop.graph_builder(
+            {
+                "item_semantics": lambda _: {
+                    "keyphrases": {"p1": shop.index.snapshot().catalogue.words(0).keyphrases}
+                }
+            }
+        )
         assert resumed.compile().invoke({"history": ["p1"]}) == shop.recommend(history=["p1"])
 
 
@@ -144,7 +156,9 @@ def test_the_word_scores_are_rank_bm25s():
     assert counts.tolist() == [1, 1, 1, 2]
 
 
-def test_the_quick_encoder_agrees_with_the_real_one_and_mends_its_copy(recommender, tmp_path, monkeypatch):
+def test_the_quick_encoder_agrees_with_the_real_one_and_mends_its_copy(
+    recommender, tmp_path, monkeypatch
+):
     encoder, text = recommender.index.snapshot().encoder, "a quiet film about growing up"
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     monkeypatch.setattr(query_encoder, "_encoders", {})
@@ -155,5 +169,10 @@ def test_the_quick_encoder_agrees_with_the_real_one_and_mends_its_copy(recommend
     monkeypatch.setattr(query_encoder, "_encoders", {})
     assert (encode_query(encoder, text) == vector).all()
     code = "import sys, r3rec; r3rec.Recommender.open(sys.argv[1]).recommend(query='a wet day')"
-    command = [sys.executable, "-c", f"{code}; assert 'torch' not in sys.modules", recommender.index.folder]
+    command = [
+        sys.executable,
+        "-c",
+        f"{code}; assert 'torch' not in sys.modules",
+        recommender.index.folder,
+    ]
     subprocess.run(command, check=True)

@@ -40,6 +40,7 @@ def test_a_stock_feed_touches_no_encoder_and_no_sketch(live, monkeypatch):
             "price": 9.5,
             "stock": 2,
             "in_stock": True,
+            "brand": "Brenna",
         }
     result = live.recommend(history=ITEMS[1:2], candidates=ITEMS[:2])
     assert (ids(result), result["warnings"][0]) == (
@@ -55,6 +56,9 @@ def test_attributes_keep_their_types_through_a_refit(live):
     live.add(items=row, reading=ReadOptions(attributes=("colour", "weight")))
     live.refit()
     assert offered(live)[ITEMS[0]]["attributes"] == {
+        "price": 449,
+        "stock": 30,
+        "in_stock": True,
         "colour": "red",
         "weight": 1.5,
         "brand": "Acme",

@@ -8,7 +8,7 @@ from r3rec.signals.numeric.arrays import Floats, Ints, Ragged, kernel
 from r3rec.signals.paper.timeline import DAY, Timelines
 
 
-class Habits(NamedTuple):
+class Purchases(NamedTuple):
     times: Ints
     """In how many visits. Having one variant of a product is having it."""
     days_ago: Floats
@@ -16,7 +16,7 @@ class Habits(NamedTuple):
     every_days: Floats
 
     @classmethod
-    def of(cls, past: Timelines, slates: Ragged, products: Ints, now: Floats) -> "Habits":
+    def of(cls, past: Timelines, slates: Ragged, products: Ints, now: Floats) -> "Purchases":
         """A view or a middling rating is not having it."""
         had = past.where(past.weights >= 1)
         owned, offered = (Ragged(own.starts, products[own.values]) for own in (had.rows, slates))
