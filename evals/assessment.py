@@ -7,12 +7,17 @@ import numpy as np
 
 from r3rec.data.dataset import Dataset
 from r3rec.data.result import Recommendation
-from r3rec.evals.baselines import baseline_ranks, fit_baselines
+from r3rec.evals.answer import answer
+from r3rec.evals.baseline_runs import BaselineRuns
+from r3rec.evals.baselines import Baselines
 from r3rec.evals.building import BuildCost
+from r3rec.evals.held_out import Split
+from r3rec.evals.new_items import NewItems, summarise_new_items, with_new_items
 from r3rec.evals.peer import Peer
 from r3rec.evals.scoring import answer_trials, score_trials
-from r3rec.evals.summary import HEADLINE, Calibration, ViewSummary, calibration, summarise
-from r3rec.evals.trials import Trial, View, trials_by_view
+from r3rec.evals.summary import Calibration, ViewSummary, calibration, summarise
+from r3rec.evals.top_lists import HEADLINE, QuestionSummary, summarise_question
+from r3rec.evals.trials import Question, Trial, View, trials_by_view
 from r3rec.graph.index.opening import Progress
 from r3rec.nodes.block import Context
 from r3rec.signals.metrics import Ranks
@@ -21,6 +26,7 @@ from r3rec.stores.index import Index
 PAPER_SIGNALS = "The paper's signals alone"
 STEP = "Ranking the held-out trials"
 FEW_SESSIONS = 100
+NEW_ITEM_QUESTIONS = ("next_visit_new", "cart", "this_visit", "next_item")
 EXAMPLE_HISTORY = 8
 EXAMPLE_PLACES = {"A hit": (0, 0), "A near miss": (1, 4), "A miss": (5, np.inf)}
 
@@ -36,10 +42,14 @@ class WorkedExample(TypedDict):
 
 class Report(TypedDict):
     title: str
+    answer: list[str]
+    """In plain words."""
     notes: list[str]
     data: dict[str, int]
     settings: dict[str, Any]
     build: BuildCost
+    questions: dict[Question, QuestionSummary]
+    new_items: dict[Question, NewItems]
     views: dict[View, ViewSummary]
     calibration: Calibration
     examples: list[WorkedExample]
@@ -50,41 +60,58 @@ class Report(TypedDict):
 def assess(
     title: str,
     built: tuple[Index, BuildCost],
-    dataset: Dataset,
-    trials: Sequence[Trial],
+    split: Split,
     peers: Sequence[Peer] = (),
     progress: Progress | None = None,
 ) -> Report:
-    """`dataset` is what the index was built from."""
+    """The index was built from `split.at_cut`.
+
+    The questions are asked before the new items are added, as having them would be foresight.
+    """
     index, cost = built
-    snapshot = index.snapshot()
-    full, paper = Context(snapshot), Context(snapshot.paper_only())
-    by_view = trials_by_view(trials)
-    items = dataset.items["item_id"].to_list()
-    baselines = fit_baselines(
-        dataset, snapshot.catalogue.take(snapshot.catalogue.rows(items), "text")
-    )
-    ours, views, report = {}, {}, progress or (lambda step, done: None)
-    report(STEP, 0)
-    for view, asked in by_view.items():
-        ours[view] = score_trials(asked, full, view)
-        systems = {
-            HEADLINE: ours[view].ranks,
-            PAPER_SIGNALS: score_trials(asked, paper, view).ranks,
-            **{peer.name: peer.ranks[view] for peer in peers},
-            **{name: baseline_ranks(b, items, asked, view) for name, b in baselines.items()},
+    at_cut, report = Context(index.snapshot()), progress or (lambda step, done: None)
+    by_view, steps = trials_by_view(split.trials), len(split.questions) + 3
+    with with_new_items(index, split) as grown:
+        context = Context(grown.snapshot())
+        catalogue = context.snapshot.catalogue
+        vectors = catalogue.take(catalogue.rows(split.dataset.items["item_id"]), "text")
+        baselines, questions = Baselines(split.dataset, vectors), {}
+        for done, (question, trials) in enumerate(split.questions.items()):
+            report(STEP, done / steps)
+            questions[question] = summarise_question(trials, at_cut, baselines, split.new_items)
+        new_items = {
+            question: summarise_new_items(split, trials, at_cut, context)
+            for question, trials in split.questions.items()
+            if split.new_items and question in NEW_ITEM_QUESTIONS
         }
-        views[view] = summarise(systems, asked, view, set(dataset.events["item_id"].unique()))
-        report(STEP, len(views) / len(by_view))
+        ours, views = {}, {}
+        for done, (view, trials) in enumerate(by_view.items(), steps - 2):
+            report(STEP, done / steps)
+            ours[view], runs = score_trials(trials, context, view), BaselineRuns(baselines, trials)
+            paper = score_trials(trials, Context(context.snapshot.paper_only()), view)
+            systems = {
+                HEADLINE: ours[view].ranks,
+                PAPER_SIGNALS: paper.ranks,
+                **{peer.name: peer.ranks[view] for peer in peers},
+                **{name: runs.ranks(name, view) for name in baselines.systems},
+            }
+            views[view] = summarise(systems, trials, view, set(split.dataset.events["item_id"]))
+        examples = _examples(split.trials, ours["slate"].ranks, context, split.dataset)
+    report(STEP, 1)
+    first = next(iter(questions.values()))
+    notes = _caveats(by_view["catalogue"]) + [f"{p.name} is {p.tuning}." for p in peers]
     return {
         "title": title,
-        "notes": _caveats(by_view["catalogue"]) + [f"{p.name} is {p.tuning}." for p in peers],
-        "data": _sizes(dataset, trials),
-        "settings": snapshot.settings.model_dump(mode="json"),
+        "answer": answer(questions),
+        "notes": split.notes + notes,
+        "data": _sizes(split.dataset, split.trials),
+        "settings": at_cut.snapshot.settings.model_dump(mode="json"),
         "build": cost,
+        "questions": questions,
+        "new_items": new_items,
         "views": views,
-        "calibration": calibration(ours["slate"], ours["catalogue"]),
-        "examples": _examples(trials, ours["slate"].ranks, full, dataset),
+        "calibration": calibration(ours["slate"], ours["catalogue"], first["chances"]),
+        "examples": examples,
     }
 
 
@@ -107,8 +134,8 @@ def _caveats(trials: Sequence[Trial]) -> list[str]:
         )
     if repeats := np.mean([trial.target in trial.seen for trial in trials]):
         notes.append(
-            f"{repeats:.1%} of the targets repeat an item of their history. The catalogue "
-            "ranking leaves seen items out, so there they are a miss for every system."
+            f"{repeats:.1%} of the single targets repeat an item of their history. In the whole "
+            "catalogue, where seen items are left out, they are a miss for every system."
         )
     return notes
 

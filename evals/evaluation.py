@@ -1,15 +1,18 @@
-"""The two measurements: on a user's own log, and on the paper's benchmarks."""
+"""The two measurements: on a user's own log, and on public benchmarks."""
 
-from datetime import UTC, datetime
+from collections.abc import Sequence
 from pathlib import Path
 
 from r3rec.data.dataset import Dataset
+from r3rec.data.errors import InputError
 from r3rec.data.settings import Settings
 from r3rec.evals.assessment import Report, assess
 from r3rec.evals.building import built_index
-from r3rec.evals.peer import read_peers
+from r3rec.evals.held_out import Split
+from r3rec.evals.peer import Peer, read_peers
 from r3rec.evals.po4isr import Benchmark
-from r3rec.evals.time_split import MAX_TRIALS, TEST_SHARE, TimeSplit, split_by_time
+from r3rec.evals.time_split import MAX_TRIALS, TEST_SHARE, split_by_time, split_last
+from r3rec.evals.trials import trials_by_view
 from r3rec.graph.index.opening import Progress
 
 TITLES = {"ml-1m": "ML-1M", "games": "Games", "bundle": "Bundle"}
@@ -27,16 +30,17 @@ def evaluate(
     test_share: float = TEST_SHARE,
     max_trials: int = MAX_TRIALS,
     progress: Progress | None = None,
+    split: str = "time",
 ) -> Report:
     """Build on the earlier part of a log, and measure on the rest. The index is not kept."""
+    if split not in ("time", "last"):
+        raise InputError(f"There is no split {split!r}. Choose time or last.")
     settings = settings or Settings()
-    split = split_by_time(dataset, test_share, max_trials, settings.seed)
-    with built_index(split.dataset, settings, progress=progress) as built:
-        report = assess(
-            "Evaluation on held-out events", built, split.dataset, split.trials, (), progress
-        )
-    report["notes"].insert(0, _describe(split, dataset.events.height))
-    return report
+    if split == "time":
+        held_out = split_by_time(dataset, test_share, max_trials, settings.seed)
+    else:
+        held_out = split_last(dataset, max_trials, settings.seed)
+    return run_split("Evaluation on held-out events", held_out, settings, progress=progress)
 
 
 def run_benchmark(
@@ -48,23 +52,28 @@ def run_benchmark(
     progress: Progress | None = None,
 ) -> Report:
     """`index` keeps the build for the next call. `peer` holds the results of scripts/peer.py."""
-    trials = benchmark.trials(split)
+    held_out = benchmark_split(benchmark, split)
     peers = read_peers(benchmark, split, peer) if peer else []
     title = f"{TITLES[benchmark.name]} benchmark, {split} slates"
-    with built_index(benchmark.dataset, settings or Settings(), index, progress) as built:
-        report = assess(title, built, benchmark.dataset, trials, peers, progress)
-    report["notes"][:0] = benchmark.notes
+    report = run_split(title, held_out, settings, index, peers, progress)
     if split == "test":
         report["published"] = PUBLISHED[benchmark.name]
     return report
 
 
-def _describe(split: TimeSplit, events: int) -> str:
-    held_out = (
-        f"The last {events - split.dataset.events.height:,} of {events:,} events are held out"
-    )
-    if split.cut_time is None:
-        return f"{held_out}, in file order, because the log has no times that differ."
-    return (
-        f"{held_out}: those from {datetime.fromtimestamp(split.cut_time, UTC):%Y-%m-%d %H:%M} UTC."
-    )
+def benchmark_split(benchmark: Benchmark, split: str) -> Split:
+    trials = benchmark.trials(split)
+    sessions = trials_by_view(trials)["catalogue"]
+    return Split(benchmark.dataset, trials, {"next_item": sessions}, list(benchmark.notes))
+
+
+def run_split(
+    title: str,
+    split: Split,
+    settings: Settings | None = None,
+    index: Path | None = None,
+    peers: Sequence[Peer] = (),
+    progress: Progress | None = None,
+) -> Report:
+    with built_index(split.at_cut, settings or Settings(), index, progress) as built:
+        return assess(title, built, split, peers, progress)

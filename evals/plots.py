@@ -61,13 +61,13 @@ def line_plot(
 
 
 def reliability_plot(curves: Mapping[str, Sequence[ReliabilityBin]]) -> Markup:
-    """Scores against how often they came true. A calibrated curve follows the diagonal."""
+    """Chances against how often they came true. A calibrated curve follows the diagonal."""
 
     def draw(axes: Axes) -> None:
         axes.plot([0, 1], [0, 1], linestyle=":", color="#666666", label="Perfect calibration")
         for name, bins in curves.items():
             axes.plot([b["score"] for b in bins], [b["rate"] for b in bins], "o-", label=name)
-        axes.set(xlabel="Score", ylabel="Share that was the next item")
+        axes.set(xlabel="Chance", ylabel="Share that was chosen")
         axes.legend()
 
     return _svg(draw)

@@ -7,13 +7,24 @@ from markupsafe import Markup
 from r3rec.evals.assessment import Report
 from r3rec.evals.pages import write_page
 from r3rec.evals.plots import bar_plot, line_plot, reliability_plot
-from r3rec.evals.summary import HEADLINE, KEY_METRIC, METRICS
-from r3rec.evals.tables import FigureTable, difference_cell, estimate_cell, print_table
+from r3rec.evals.question_tables import SHORT_NAMES, judge_table, new_items_table, question_table
+from r3rec.evals.summary import KEY_METRIC, METRICS
+from r3rec.evals.tables import (
+    NO_FIGURE,
+    FigureTable,
+    difference_cell,
+    estimate_cell,
+    percent_cell,
+    print_table,
+)
+from r3rec.evals.top_lists import HEADLINE, NDCG
 from r3rec.evals.trials import View
 
-HEADINGS: dict[View, str] = {"slate": "Slates of 20", "catalogue": "Whole catalogue"}
+HEADINGS: dict[View, str] = {
+    "catalogue": "One target in the whole catalogue",
+    "slate": "Slates of 20",
+}
 PUBLISHED = "The paper (quoted, not rerun)"
-NO_FIGURE = "–"
 VERDICT_COLUMNS = {
     "share_of_slate_items": "Of slate items",
     "share_of_targets": "Of targets",
@@ -23,11 +34,14 @@ VERDICT_COLUMNS = {
 
 
 def print_report(report: Report) -> None:
-    print("\n".join([report["title"], overview(report), *report["notes"]]), end="\n\n")
-    for view in HEADINGS:
-        print_table(metric_table(report, view))
-    print_table(_group_digest(report))
-    print_table(verdict_table(report))
+    verdict, figures, *others = report["answer"]
+    opening = [report["title"], "", verdict, figures, *(f"- {line}" for line in others), ""]
+    print("\n".join([*opening, overview(report), *report["notes"]]), end="\n\n")
+    tables = [question_table(*pair) for pair in report["questions"].items()]
+    tables += _judging_tables(report)
+    tables += [metric_table(report, view) for view in HEADINGS]
+    for table in [*tables, _group_digest(report)]:
+        print_table(table)
 
 
 def write_report(report: Report, folder: Path, name: str) -> tuple[Path, Path]:
@@ -51,14 +65,28 @@ def write_report(report: Report, folder: Path, name: str) -> tuple[Path, Path]:
         overview=overview(report),
         sections=sections,
         verdicts=verdict_table(report),
-        reliability=reliability_plot({HEADLINE: report["calibration"]["reliability"]}),
+        questions=[
+            {
+                "table": question_table(question, own),
+                "plot": bar_plot({name: row[NDCG] for name, row in own["metrics"].items()}, NDCG),
+            }
+            for question, own in report["questions"].items()
+        ],
+        judging=_judging_tables(report),
+        reliability=reliability_plot(
+            {
+                SHORT_NAMES[question]: own["chances"]["reliability"]
+                for question, own in report["questions"].items()
+                if own["chances"]
+            }
+        ),
     )
 
 
 def overview(report: Report) -> str:
     return (
-        "{trials:,} trials from {sessions:,} users or sessions. Trained on {training_events:,} "
-        "events and {items:,} items in {seconds:.0f} s, with {peak_megabytes:,.0f} MB at the peak."
+        "Trained on {training_events:,} events and {items:,} items in {seconds:.0f} s, with "
+        "{peak_megabytes:,.0f} MB at the peak. {trials:,} slates from {sessions:,} users."
     ).format(**report["data"], **report["build"])
 
 
@@ -98,7 +126,7 @@ def group_table(report: Report, view: View) -> FigureTable:
 
 def _group_digest(report: Report) -> FigureTable:
     """Both views' groups, narrow enough for a terminal: r3rec's figures only."""
-    slate, catalogue = (report["views"][view]["groups"] for view in HEADINGS)
+    catalogue, slate = (report["views"][view]["groups"] for view in HEADINGS)
     rows = [
         [label, f"{group['trials']:,}"]
         + [estimate_cell(groups[label]["systems"][HEADLINE]) for groups in (slate, catalogue)]
@@ -111,18 +139,16 @@ def _group_digest(report: Report) -> FigureTable:
 def verdict_table(report: Report) -> FigureTable:
     calibration = report["calibration"]
     rows = [
-        [verdict, *(_percent(shares[key]) for key in VERDICT_COLUMNS)]
+        [verdict, *(percent_cell(shares[key]) for key in VERDICT_COLUMNS)]
         for verdict, shares in calibration["verdicts"].items()
     ]
-    title = "Verdicts (Brier score {brier:.4f}; a constant 0.05 scores {brier_of_constant:.4f})"
     note = "“Is the target” is how often a slate item with that verdict was the true next item."
-    return FigureTable(
-        title.format(**calibration), ["Verdict", *VERDICT_COLUMNS.values()], rows, note
-    )
+    return FigureTable("Verdicts on the slates", ["Verdict", *VERDICT_COLUMNS.values()], rows, note)
 
 
-def _percent(share: float | None) -> str:
-    return NO_FIGURE if share is None else f"{share:.1%}"
+def _judging_tables(report: Report) -> list[FigureTable]:
+    new_items = [new_items_table(report["new_items"])] if report["new_items"] else []
+    return [judge_table(report["questions"]), *new_items]
 
 
 def _plots(report: Report, view: View) -> list[Markup]:

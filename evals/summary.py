@@ -6,15 +6,14 @@ from typing import Any, TypedDict, get_args
 
 import numpy as np
 
-from r3rec.data.case import SLATE_SIZE
 from r3rec.data.result import Verdict
 from r3rec.evals.scoring import Scored
 from r3rec.evals.significance import Difference, Estimate, estimate, paired_test
+from r3rec.evals.top_lists import HEADLINE, Chances, share
 from r3rec.evals.trials import CATALOGUE_DEPTH, Trial, View
 from r3rec.signals import metrics
 from r3rec.signals.metrics import Ranks, ReliabilityBin, Values
 
-HEADLINE = "r3rec"
 METRICS: dict[View, dict[str, Callable[[Ranks], Values]]] = {
     "slate": {
         **{f"HR@{k}": partial(metrics.hit_rate, k=k) for k in (1, 5, 10)},
@@ -48,8 +47,8 @@ class ViewSummary(TypedDict):
 
 
 class Calibration(TypedDict):
-    brier: float
-    brier_of_constant: float
+    brier: float | None
+    brier_of_constant: float | None
     reliability: list[ReliabilityBin]
     verdicts: dict[str, dict[str, float | None]]
 
@@ -120,23 +119,20 @@ def _record(trial: Trial, row: int, systems: Mapping[str, Ranks], view: View) ->
     }
 
 
-def calibration(slates: Scored, catalogue: Scored) -> Calibration:
+def calibration(slates: Scored, catalogue: Scored, chances: Chances | None) -> Calibration:
+    """`chances` are those of the first question's top 10s."""
     given, is_target = np.array(slates.verdicts), np.array(slates.is_target)
     return {
-        "brier": metrics.brier(slates.scores, is_target),
-        "brier_of_constant": metrics.brier(1 / SLATE_SIZE, is_target),
-        "reliability": metrics.reliability(slates.scores, is_target),
+        "brier": chances["brier"] if chances else None,
+        "brier_of_constant": chances["brier_of_constant"] if chances else None,
+        "reliability": chances["reliability"] if chances else [],
         "verdicts": {
             verdict: {
-                "share_of_slate_items": _share(given == verdict),
-                "share_of_targets": _share(given[is_target] == verdict),
-                "target_rate": _share(is_target[given == verdict]),
-                "share_of_catalogue_top": _share(np.array(catalogue.verdicts) == verdict),
+                "share_of_slate_items": share(given == verdict),
+                "share_of_targets": share(given[is_target] == verdict),
+                "target_rate": share(is_target[given == verdict]),
+                "share_of_catalogue_top": share(np.array(catalogue.verdicts) == verdict),
             }
             for verdict in reversed(get_args(Verdict))
         },
     }
-
-
-def _share(flags: np.ndarray) -> float | None:
-    return float(flags.mean()) if len(flags) else None

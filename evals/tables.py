@@ -11,6 +11,7 @@ from rich.text import Text
 from r3rec.evals.significance import Difference, Estimate
 
 SMALLEST_P = 0.001
+NO_FIGURE = "–"
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,10 @@ def estimate_cell(value: Estimate) -> str:
     return f"{value['mean']:.3f}\n{value['low']:.3f} to {value['high']:.3f}"
 
 
+def percent_cell(share: float | None, decimals: int = 1) -> str:
+    return NO_FIGURE if share is None else f"{share:.{decimals}%}"
+
+
 def difference_cell(value: Difference) -> str:
     p = f"p < {SMALLEST_P}" if value["p"] < SMALLEST_P else f"p = {value['p']:.3f}"
     return f"{value['mean']:+.3f}\n{value['low']:+.3f} to {value['high']:+.3f}, {p}"
@@ -33,7 +38,7 @@ def difference_cell(value: Difference) -> str:
 
 def print_table(table: FigureTable) -> None:
     """To standard output, without the small print."""
-    grid = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    grid = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, padding=0)
     for number, name in enumerate(table.columns):
         grid.add_column(Text(name), justify="right" if number else "left", overflow="fold")
     for row in table.rows:

@@ -1,14 +1,16 @@
-"""A trial: one held-out next item, with the history before it and the slate around it."""
+"""A trial: what a user went on to choose, with the history before it and a slate around it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from r3rec.data import limits
 from r3rec.data.request import Event, Request
 
 View = Literal["slate", "catalogue"]
-"""Where the target is ranked: among its candidates, or among all items that the user never saw."""
+"""Where the target is ranked: among its candidates, or among all items that may be offered."""
+Question = Literal["next_visit", "next_visit_new", "repeats", "cart", "this_visit", "next_item"]
+"""What a top 10 is asked for."""
 
 CATALOGUE_DEPTH = 10
 
@@ -18,7 +20,7 @@ class Trial:
     history: Sequence[str | Event]
     """Oldest first: item ids, or events where the log has times or dislikes."""
     candidates: Sequence[str]
-    """Distinct, the target among them."""
+    """Distinct, the target among them. Empty where only a top 10 is asked for."""
     target: str
     cluster: int
     """Trials of one session or user share this number."""
@@ -29,6 +31,14 @@ class Trial:
     """How many of the history's first events the index holds under `user_id`."""
     signs: Sequence[int] = ()
     """Of the history's events, unless all are positive."""
+    others: Sequence[str] = ()
+    """Further targets, where a whole visit is predicted."""
+    options: Request = field(default_factory=lambda: Request())
+    """Further keys of the request."""
+
+    @property
+    def targets(self) -> set[str]:
+        return {self.target, *self.others}
 
     @property
     def seen(self) -> list[str]:
@@ -39,7 +49,9 @@ class Trial:
         return [item for n, item in enumerate(self.seen) if not self.signs or self.signs[n] > 0]
 
     def request(self, view: View) -> Request:
-        request: Request = {"history": list(self.history[self.stored :][-limits.HISTORY_EVENTS :])}
+        request = self.options.copy()
+        if history := list(self.history[self.stored :][-limits.HISTORY_EVENTS :]):
+            request["history"] = history
         if self.stored:
             request["user_id"] = self.user_id
         if view == "catalogue":

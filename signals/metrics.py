@@ -1,6 +1,6 @@
-"""Ranking metrics for one target a trial, and calibration metrics for scores."""
+"""Ranking metrics for one target a trial or for several, and calibration metrics for chances."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypedDict
 
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Values = NDArray[np.float64]
-# Narrow at the bottom, where most of a slate's scores lie, and split at both verdict thresholds.
+# Narrow at the bottom, where most chances lie.
 RELIABILITY_EDGES = (0.0, 0.01, 0.025, 0.05, 0.1, 0.2, 0.35, 0.5, 0.65, 0.8, 0.9, 1.0)
 
 
@@ -27,6 +27,38 @@ class Ranks:
         """From (above, tied) pairs."""
         above, tied = np.array(list(places), dtype=np.int64).reshape(-1, 2).T
         return cls(above, tied)
+
+
+@dataclass(frozen=True)
+class ListHits:
+    """Top lists against sets of targets. Each metric has a value for each trial."""
+
+    hits: NDArray[np.bool_]
+    """Trials × places."""
+    target_counts: NDArray[np.int64]
+
+    @classmethod
+    def of(
+        cls, lists: Sequence[Sequence[str]], targets: Sequence[Collection[str]], depth: int
+    ) -> "ListHits":
+        hits = np.zeros((len(lists), depth), bool)
+        for own, items, wanted in zip(hits, lists, targets, strict=True):
+            own[: len(items)] = [item in wanted for item in items]
+        return cls(hits, np.array(list(map(len, targets))))
+
+    def ndcg(self) -> Values:
+        """The ideal list has as many hits as there are targets or places."""
+        gains = 1 / np.log2(np.arange(self.hits.shape[1]) + 2)
+        return self.hits @ gains / gains.cumsum()[np.minimum(self.target_counts, len(gains)) - 1]
+
+    def hit_rate(self) -> Values:
+        return np.asarray(self.hits.any(axis=1), np.float64)
+
+    def precision(self) -> Values:
+        return self.hits.sum(axis=1) / self.hits.shape[1]
+
+    def recall(self) -> Values:
+        return self.hits.sum(axis=1) / self.target_counts
 
 
 class ReliabilityBin(TypedDict):

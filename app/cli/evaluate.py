@@ -1,18 +1,30 @@
 """`r3rec evaluate` and `r3rec benchmark`."""
 
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from r3rec.cli import read_options as reading
-from r3rec.cli.options import Benchmark, ItemFiles, Out, SettingPairs, check_writable, settings_from
+from r3rec.cli.options import ItemFiles, Out, SettingPairs, check_writable, settings_from
 
 if TYPE_CHECKING:
     from r3rec.evals.assessment import Report
 
 Split = StrEnum("Split", ["validation", "test"])
+Cut = StrEnum("Cut", ["time", "last"])
+Name = StrEnum("Name", ["retail", "beauty", "ml-1m-full", "ml-1m", "games", "bundle"])
+USERS = typer.Option(
+    metavar="SHARE", help="Keep only this share of a log's users, for a quick run."
+)
+LEAD = typer.Option(
+    min=0,
+    metavar="X",
+    help="Exit with status 1 if the first question's NDCG@10 is below X times a baseline's.",
+    rich_help_panel="Gates",
+)
 
 
 def _floor(k: int) -> Any:
@@ -23,8 +35,11 @@ def _floor(k: int) -> Any:
 def evaluate(
     events: Annotated[list[Path], typer.Option(metavar="FILE...", help="The event log.")],
     items: ItemFiles = None,
+    split: Annotated[
+        Cut, typer.Option(help="Cut at one time, or hold out each user's last item.")
+    ] = Cut.time,
     test_share: Annotated[float, typer.Option(help="The share of events to hold out.")] = 0.2,
-    max_trials: Annotated[int, typer.Option(help="The most held-out events to predict.")] = 2000,
+    max_trials: Annotated[int, typer.Option(help="The most trials for each question.")] = 2000,
     out: Out = Path("reports"),
     changes: SettingPairs = None,
     column: reading.ColumnOption = None,
@@ -45,13 +60,17 @@ def evaluate(
         say(note)
     check_writable(out)
     with progress_bars() as progress:
-        report = evaluation.evaluate(read.dataset, settings, test_share, max_trials, progress)
+        report = evaluation.evaluate(
+            read.dataset, settings, test_share, max_trials, progress, split.value
+        )
     _publish(report, out, "evaluation")
 
 
 def benchmark(
-    name: Annotated[Benchmark, typer.Argument(help="One of the paper's data sets.")],
-    data: Annotated[Path, typer.Option(metavar="DIR", help="Holds po4isr/ and ml-1m/.")],
+    name: Annotated[
+        Name, typer.Argument(help="A public log, or one of the paper's three sets of slates.")
+    ],
+    data: Annotated[Path, typer.Option(metavar="DIR", help="Holds the publishers' files.")],
     split: Annotated[Split, typer.Option(help="Choose settings on validation only.")] = Split.test,
     index: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Keep the index here, or use it again.")
@@ -59,24 +78,34 @@ def benchmark(
     peer: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Add the results of scripts/peer.py.")
     ] = None,
+    users: Annotated[float, USERS] = 1,
     out: Out = Path("reports"),
     changes: SettingPairs = None,
+    min_lead: Annotated[float, LEAD] = 0,
     min_hr1: Annotated[float, _floor(1)] = 0,
     min_hr5: Annotated[float, _floor(5)] = 0,
     min_hr10: Annotated[float, _floor(10)] = 0,
 ) -> None:
-    """Measure r3rec on the paper's benchmark, beside baselines."""
+    """Measure r3rec on a public benchmark, beside baselines."""
     from r3rec.cli.console import progress_bars
-    from r3rec.evals.evaluation import run_benchmark
+    from r3rec.data.errors import InputError
+    from r3rec.evals import logs
+    from r3rec.evals.evaluation import run_benchmark, run_split
     from r3rec.evals.po4isr import load_benchmark
 
-    settings = settings_from(changes)
-    loaded = load_benchmark(name.value, data)
+    settings, is_log = settings_from(changes), name.value in logs.TITLES
+    if peer if is_log else users != 1:
+        raise InputError(f"{'--peer' if is_log else '--users'} does not apply to {name.value}.")
+    if is_log:
+        held_out = logs.load_split(name.value, data, split.value, users)
+        run = partial(run_split, f"{logs.TITLES[name.value]}, {split.value}", held_out)
+    else:
+        run = partial(run_benchmark, load_benchmark(name.value, data), split.value, peer=peer)
     check_writable(out)
     with progress_bars() as progress:
-        report = run_benchmark(loaded, split.value, settings, index, peer, progress)
+        report = run(settings=settings, index=index, progress=progress)
     _publish(report, out, f"{name.value}-{split.value}")
-    _gate(report, {"HR@1": min_hr1, "HR@5": min_hr5, "HR@10": min_hr10})
+    _gate(report, {"HR@1": min_hr1, "HR@5": min_hr5, "HR@10": min_hr10}, min_lead)
 
 
 def _publish(report: "Report", folder: Path, name: str) -> None:
@@ -87,9 +116,9 @@ def _publish(report: "Report", folder: Path, name: str) -> None:
     typer.echo(f"Intervals, tests, plots and examples: {page}\nEvery trial's ranks: {data}")
 
 
-def _gate(report: "Report", floors: dict[str, float]) -> None:
+def _gate(report: "Report", floors: dict[str, float], min_lead: float) -> None:
     from r3rec.data.errors import R3RecError
-    from r3rec.evals.summary import HEADLINE
+    from r3rec.evals.top_lists import HEADLINE, NDCG
 
     reached = report["views"]["slate"]["metrics"][HEADLINE]
     missed = [
@@ -97,5 +126,10 @@ def _gate(report: "Report", floors: dict[str, float]) -> None:
         for metric, floor in floors.items()
         if not reached[metric]["mean"] >= floor
     ]
+    first = next(iter(report["questions"].values()))
+    best = first["best_baseline"]
+    ours, theirs = (first["metrics"][system][NDCG]["mean"] for system in (HEADLINE, best))
+    if not ours >= min_lead * theirs:
+        missed.append(f"{NDCG} is {ours:.4f}, below {min_lead} times the {theirs:.4f} of {best}")
     if missed:
         raise R3RecError(f"The quality gate failed: {'; '.join(missed)}.")

@@ -47,7 +47,8 @@ def test_the_report_pools_the_seeds_and_its_figures_follow_from_its_trials(folde
         assert figures["HR@1"]["mean"] == pytest.approx(np.mean(hits))
     assert slate["lead"]["Popularity"]["HR@1"]["low"] > 0
     assert slate["metrics"]["r3rec"] != slate["metrics"]["The paper's signals alone"]
-    assert report["calibration"]["brier"] < report["calibration"]["brier_of_constant"]
+    in_lists = report["questions"]["next_item"]["metrics"]["r3rec"]["HR@10"]["mean"]
+    assert in_lists == pytest.approx(catalogue["metrics"]["r3rec"]["HR@10"]["mean"])
     assert report["build"]["peak_megabytes"] > 50
     assert "quoted, not rerun" in (folder / "games-test.html").read_text(encoding="utf-8")
 
@@ -69,9 +70,11 @@ def test_a_missed_floor_fails_after_the_report_is_written(folder, tmp_path, caps
     slates = np.load(data / "valid_candidate.npy")
     unrelated = [[int(slate[0]) % 60 + 1, int(slate[1])] for slate in slates]
     np.save(data / "valid.npy", unrelated)
-    options = "--split", "validation", "--min-hr1", 0.9
+    options = "--split", "validation", "--min-hr1", 0.9, "--min-lead", 50
     assert benchmark(tmp_path, tmp_path, *options, index=folder / "index") == 1
-    assert re.search(r"gate failed: HR@1 is 0\.\d+, below 0\.9", capsys.readouterr().err)
+    assert re.search(
+        r"gate failed: HR@1 is 0\.\d+, below 0\.9; NDCG@10 is", capsys.readouterr().err
+    )
     assert (tmp_path / "games-validation.html").exists()
 
 

@@ -40,7 +40,7 @@ def r3rec(llm, sample_index, tmp_path, monkeypatch, capsys):
 
 @pytest.fixture
 def slates(sample_index):
-    return choose_slates(Index.open(sample_index).frozen_slates(), 60)
+    return choose_slates(Index(sample_index).frozen_slates(), 60)
 
 
 def test_list_and_show_need_no_index(r3rec):
@@ -65,7 +65,7 @@ def test_calibrate_stores_a_weight_that_recommend_then_uses(r3rec, llm, slates, 
     # The local judge seldom misses on the sample, so even an oracle needs many slates to show.
     printed = r3rec("calibrate --index shop.index LLM --slates 60")
     assert "60 calls" in printed.err and "60 valid replies" in printed.out
-    stored = Index.open(Path("shop.index")).calibration(f"double@{load_prompt('judge/v2').hash}")
+    stored = Index(Path("shop.index")).calibration(f"double@{load_prompt('judge/v2').hash}")
     assert weights[0] <= stored["weight"] <= weights[1]
 
     local = json.loads(r3rec(f"recommend --index shop.index --json {REQUEST}").out)

@@ -40,7 +40,7 @@ def test_windows_and_whole_sequences_give_the_same_films(tmp_path):
         )
         loaded.append(load_benchmark("ml-1m", folder / "po4isr" / "Dataset"))
     assert [sessions_of(benchmark) for benchmark in loaded] == [[whole, [40, 41]]] * 2
-    assert loaded[0].dataset.items.filter(item_id="1").row(0) == ("1", title(1), ["Drama"], "")
+    assert loaded[0].dataset.items.filter(item_id="1").row(0)[:3] == ("1", title(1), ["Drama"])
     assert not loaded[0].notes and "stand-in" in loaded[1].notes[0]
 
 

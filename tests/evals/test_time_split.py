@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from r3rec.data.dataset import Dataset
 from r3rec.data.errors import InputError
-from r3rec.evals.time_split import choices_in_order, split_by_time
+from r3rec.evals.choices import choices_in_order
+from r3rec.evals.time_split import split_by_time
 
 logs = st.lists(
     st.tuples(st.sampled_from("abc"), st.integers(0, 15), st.sampled_from([1, 1, 0, -1])),
@@ -33,7 +34,7 @@ def test_nothing_from_the_future_trains_or_stands_in_a_history(rows):
     split = split_by_time(dataset)
     ordered = choices_in_order(dataset)
     assert split.dataset.events.equals(
-        ordered.filter(pl.col("timestamp") < split.cut_time).drop("kind", "sign")
+        ordered.filter(pl.col("timestamp") < split.cut_time).drop("kind", "sign", "visit")
     )
     for trial in split.trials:
         own = ordered.filter(user_id=trial.user_id)
@@ -47,7 +48,8 @@ def test_nothing_from_the_future_trains_or_stands_in_a_history(rows):
 
 def test_a_request_adds_to_the_stored_user_only_what_came_after_the_cut():
     rows = [("a", 1, 1), ("a", 2, 1), ("a", 3, -1), ("a", 4, 1), ("b", 5, 1), ("b", 6, 1)]
-    known, new = split_by_time(dataset_of(rows), test_share=0.67).trials
+    trials = split_by_time(dataset_of(rows), test_share=0.67).trials
+    known, new = sorted(trials, key=lambda trial: trial.user_id)
     assert known.request("catalogue") == {
         "user_id": "a",
         "history": [{"item_id": "i2", "timestamp": 3.0, "rating": 1.0}],
@@ -59,7 +61,7 @@ def test_a_request_adds_to_the_stored_user_only_what_came_after_the_cut():
 
 @pytest.mark.parametrize(("items", "repeats"), [(100, False), (10, True)])
 def test_seen_items_are_rivals_only_where_users_repeat(items, repeats):
-    rows = [("a", time, 1) for time in range(50)]
+    rows = [("a", day * 86_400, 1) for day in range(50)]
     dataset = Dataset(dataset_of(rows, items).events, dataset_of(rows, 100).items)
     trials = split_by_time(dataset).trials
     assert any(({*t.candidates} - {t.target}) & {*t.seen} for t in trials) == repeats
@@ -68,14 +70,14 @@ def test_seen_items_are_rivals_only_where_users_repeat(items, repeats):
 def test_a_log_without_times_is_cut_in_file_order():
     split = split_by_time(dataset_of([("a", None, 1)] * 10))
     assert split.cut_time is None
-    assert [trial.target for trial in split.trials] == ["i8", "i9"]
+    assert sorted(trial.target for trial in split.trials) == ["i8", "i9"]
 
 
 def test_a_busy_user_does_not_fill_the_sample():
     rows = [(user, time, 1) for time in range(100) for user in "a" * 20 + "bc"]
-    split = split_by_time(dataset_of(rows), max_trials=30)
+    split = split_by_time(dataset_of(rows, 2200), max_trials=30)
     assert Counter(trial.user_id for trial in split.trials) == dict.fromkeys("abc", 10)
-    assert split.trials == split_by_time(dataset_of(rows), max_trials=30).trials
+    assert split.trials == split_by_time(dataset_of(rows, 2200), max_trials=30).trials
 
 
 @pytest.mark.parametrize(
