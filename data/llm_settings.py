@@ -31,7 +31,7 @@ class LLMSettings(BaseSettings):
     model: str = Field(min_length=1)
     url: str | None = None
     """An OpenAI-compatible base URL. Without one: `OPENAI_BASE_URL`, or else OpenAI itself."""
-    prompt: str = "judge/v2"
+    prompt: str = "judge/v3"
     """A released prompt, or the path of a template."""
     tags_prompt: str = "tags/v1"
     api_key: SecretStr | None = Field(default=None, exclude=True)
@@ -48,6 +48,8 @@ class LLMSettings(BaseSettings):
     output_price: Price | None = None
     pure: bool = False
     """Rank by the LLM's score alone, as the paper does."""
+    verdicts_only: bool = False
+    """Ask for no rationales, which shortens the reply. Every item keeps the local one."""
 
     def __init__(self, **values: Any) -> None:
         try:

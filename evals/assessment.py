@@ -12,6 +12,7 @@ from r3rec.evals.baseline_runs import BaselineRuns
 from r3rec.evals.baselines import Baselines
 from r3rec.evals.building import BuildCost
 from r3rec.evals.held_out import Split
+from r3rec.evals.llm_slates import LLMRun, LLMSummary, draw_trials, freeze, summarise_llm
 from r3rec.evals.new_items import NewItems, summarise_new_items, with_new_items
 from r3rec.evals.peer import Peer
 from r3rec.evals.scoring import answer_trials, score_trials
@@ -53,6 +54,7 @@ class Report(TypedDict):
     views: dict[View, ViewSummary]
     calibration: Calibration
     examples: list[WorkedExample]
+    llm: LLMSummary | None
     published: NotRequired[dict[str, float]]
     """The paper's own figures, quoted and not rerun."""
 
@@ -63,6 +65,7 @@ def assess(
     split: Split,
     peers: Sequence[Peer] = (),
     progress: Progress | None = None,
+    llm: LLMRun | None = None,
 ) -> Report:
     """The index was built from `split.at_cut`.
 
@@ -97,7 +100,13 @@ def assess(
             }
             views[view] = summarise(systems, trials, view, set(split.dataset.events["item_id"]))
         examples = _examples(split.trials, ours["slate"].ranks, context, split.dataset)
-    report(STEP, 1)
+        report(STEP, 1)
+        by_llm = None
+        if llm:
+            drawn = draw_trials(split.trials, llm.slates, context.snapshot.settings.seed)
+            slates = freeze(drawn, context)
+            llm.announce([slate["case"] for slate in slates])
+            by_llm, _ = summarise_llm(llm.judge, slates, drawn, report)
     first = next(iter(questions.values()))
     notes = _caveats(by_view["catalogue"]) + [f"{p.name} is {p.tuning}." for p in peers]
     return {
@@ -112,6 +121,7 @@ def assess(
         "views": views,
         "calibration": calibration(ours["slate"], ours["catalogue"], first["chances"]),
         "examples": examples,
+        "llm": by_llm,
     }
 
 

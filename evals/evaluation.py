@@ -9,6 +9,7 @@ from r3rec.data.settings import Settings
 from r3rec.evals.assessment import Report, assess
 from r3rec.evals.building import built_index
 from r3rec.evals.held_out import Split
+from r3rec.evals.llm_slates import LLMRun
 from r3rec.evals.peer import Peer, read_peers
 from r3rec.evals.po4isr import Benchmark
 from r3rec.evals.time_split import MAX_TRIALS, TEST_SHARE, split_by_time, split_last
@@ -31,6 +32,7 @@ def evaluate(
     max_trials: int = MAX_TRIALS,
     progress: Progress | None = None,
     split: str = "time",
+    llm: LLMRun | None = None,
 ) -> Report:
     """Build on the earlier part of a log, and measure on the rest. The index is not kept."""
     if split not in ("time", "last"):
@@ -40,7 +42,9 @@ def evaluate(
         held_out = split_by_time(dataset, test_share, max_trials, settings.seed)
     else:
         held_out = split_last(dataset, max_trials, settings.seed)
-    return run_split("Evaluation on held-out events", held_out, settings, progress=progress)
+    return run_split(
+        "Evaluation on held-out events", held_out, settings, progress=progress, llm=llm
+    )
 
 
 def run_benchmark(
@@ -50,12 +54,13 @@ def run_benchmark(
     index: Path | None = None,
     peer: Path | None = None,
     progress: Progress | None = None,
+    llm: LLMRun | None = None,
 ) -> Report:
     """`index` keeps the build for the next call. `peer` holds the results of scripts/peer.py."""
     held_out = benchmark_split(benchmark, split)
     peers = read_peers(benchmark, split, peer) if peer else []
     title = f"{TITLES[benchmark.name]} benchmark, {split} slates"
-    report = run_split(title, held_out, settings, index, peers, progress)
+    report = run_split(title, held_out, settings, index, peers, progress, llm)
     if split == "test":
         report["published"] = PUBLISHED[benchmark.name]
     return report
@@ -74,6 +79,7 @@ def run_split(
     index: Path | None = None,
     peers: Sequence[Peer] = (),
     progress: Progress | None = None,
+    llm: LLMRun | None = None,
 ) -> Report:
     with built_index(split.at_cut, settings or Settings(), index, progress) as built:
-        return assess(title, built, split, peers, progress)
+        return assess(title, built, split, peers, progress, llm)

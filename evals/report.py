@@ -5,6 +5,7 @@ from pathlib import Path
 from markupsafe import Markup
 
 from r3rec.evals.assessment import Report
+from r3rec.evals.llm_slates import PUBLISHED, llm_table
 from r3rec.evals.pages import write_page
 from r3rec.evals.plots import bar_plot, line_plot, reliability_plot
 from r3rec.evals.question_tables import SHORT_NAMES, judge_table, new_items_table, question_table
@@ -24,7 +25,6 @@ HEADINGS: dict[View, str] = {
     "catalogue": "One target in the whole catalogue",
     "slate": "Slates of 20",
 }
-PUBLISHED = "The paper (quoted, not rerun)"
 VERDICT_COLUMNS = {
     "share_of_slate_items": "Of slate items",
     "share_of_targets": "Of targets",
@@ -42,6 +42,9 @@ def print_report(report: Report) -> None:
     tables += [metric_table(report, view) for view in HEADINGS]
     for table in [*tables, _group_digest(report)]:
         print_table(table)
+    if report["llm"]:
+        print_table(table := llm_table(report["llm"], report.get("published")), small_print=True)
+        print(table.note, end="\n\n")
 
 
 def write_report(report: Report, folder: Path, name: str) -> tuple[Path, Path]:
@@ -72,6 +75,7 @@ def write_report(report: Report, folder: Path, name: str) -> tuple[Path, Path]:
             }
             for question, own in report["questions"].items()
         ],
+        llm=report["llm"] and llm_table(report["llm"], report.get("published")),
         judging=_judging_tables(report),
         reliability=reliability_plot(
             {

@@ -36,13 +36,12 @@ def difference_cell(value: Difference) -> str:
     return f"{value['mean']:+.3f}\n{value['low']:+.3f} to {value['high']:+.3f}, {p}"
 
 
-def print_table(table: FigureTable) -> None:
-    """To standard output, without the small print."""
+def print_table(table: FigureTable, small_print: bool = False) -> None:
     grid = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, padding=0)
     for number, name in enumerate(table.columns):
         grid.add_column(Text(name), justify="right" if number else "left", overflow="fold")
     for row in table.rows:
-        grid.add_row(*(Text(cell.partition("\n")[0]) for cell in row))
+        grid.add_row(*(Text(cell if small_print else cell.partition("\n")[0]) for cell in row))
     console = Console()
     console.print(Text(table.title, style="bold"), grid)
     console.print()

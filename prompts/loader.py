@@ -4,10 +4,10 @@ import hashlib
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
-from jinja2 import StrictUndefined, Template, TemplateSyntaxError, Undefined
+from jinja2 import StrictUndefined, Template, TemplateSyntaxError, Undefined, meta
 from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
@@ -49,6 +49,11 @@ class Prompt:
         """The comment that opens the file."""
         return self.source[2:].partition("#}")[0].strip() if self.source.startswith("{#") else ""
 
+    @cached_property
+    def shows_keys(self) -> bool:
+        """Whether a rationale can cite its evidence."""
+        return "citations" in meta.find_undeclared_variables(ENVIRONMENT.parse(self.source))
+
     def render(self, variables: Mapping[str, object]) -> Messages:
         """A message for each of the blocks `system` and `user`. Without blocks, one message."""
         context = self.template.new_context(dict(variables))
@@ -77,7 +82,7 @@ def released_prompts() -> list[str]:
 
 
 def load_prompt(name: str | Path) -> Prompt:
-    """A released prompt such as `judge/v2`, or else the template at that path."""
+    """A released prompt such as `judge/v3`, or else the template at that path."""
     released = name in released_prompts()
     path = FOLDER / f"{name}.jinja" if released else Path(name).expanduser()
     try:

@@ -15,6 +15,7 @@ Schema = dict[str, Any]
 
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 REASONS = 3
+CITATIONS = 3
 REASON_LENGTH = 300
 REASON_WORDS = 3
 TAGS = 5
@@ -29,9 +30,11 @@ class BadReply(Exception):
     """The message completes "the reply ...", and never quotes it."""
 
 
-class Reason(BaseModel):
+class Rationale(BaseModel):
     item: int
     why: str
+    cites: list[str] | None = None
+    """Keys of the evidence, or None where the prompt shows none."""
 
 
 @dataclass(frozen=True)
@@ -41,16 +44,16 @@ class PlacedVerdict:
     """Of its first letter in the reply."""
 
 
-def judge_schema(count: int) -> Schema:
+def judge_schema(count: int, rationales: bool = True, citations: bool = False) -> Schema:
     """Verdicts come first, so that a rationale can neither sway nor displace them."""
-    key = {"type": "integer", "minimum": 1, "maximum": count}
-    reason = _object({"item": key, "why": {"type": "string"}})
-    return _object(
-        {
-            "verdicts": _keyed(count, "v"),
-            "reasons": {"type": "array", "items": reason, "maxItems": REASONS},
-        }
-    ) | {"$defs": {"v": {"type": "string", "enum": [verdict.lower() for verdict in VERDICTS]}}}
+    fields = {"verdicts": _keyed(count, "v")}
+    if rationales:
+        key = {"type": "integer", "minimum": 1, "maximum": count}
+        cites = {"type": "array", "items": {"type": "string"}, "maxItems": CITATIONS}
+        reason = {"item": key, **({"cites": cites} if citations else {}), "why": {"type": "string"}}
+        fields["reasons"] = {"type": "array", "items": _object(reason), "maxItems": REASONS}
+    words = [verdict.lower() for verdict in VERDICTS]
+    return _object(fields) | {"$defs": {"v": {"type": "string", "enum": words}}}
 
 
 def tags_schema(count: int) -> Schema:
@@ -76,17 +79,18 @@ def read_verdicts(text: str, count: int) -> list[PlacedVerdict]:
     return [placed[key] for key in _keys(count)]
 
 
-def read_reasons(text: str, count: int) -> dict[int, str]:
+def read_reasons(text: str, count: int, citations: bool = False) -> dict[int, Rationale]:
     """The usable rationales, by position from 0. The others are passed over."""
-    reasons: dict[int, str] = {}
+    reasons: dict[int, Rationale] = {}
     for entry in _FLAT_OBJECT.findall(text, answer_field(text, "reasons")):
         try:
-            reason = Reason.model_validate_json(entry)
+            reason = Rationale.model_validate_json(entry)
         except ValidationError:
             continue
         why = one_line(reason.why, REASON_LENGTH)
         if 1 <= reason.item <= count and _is_sentence(why):
-            reasons.setdefault(reason.item - 1, why)
+            keys = [key.strip(" :").upper() for key in reason.cites or ()] if citations else None
+            reasons.setdefault(reason.item - 1, Rationale(item=reason.item, why=why, cites=keys))
     return reasons
 
 

@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterable, Sequence
 
-from r3rec.data.case import SLATE_SIZE, Case, Keywords
+from r3rec.data.case import SLATE_SIZE, Case, Keywords, Repeat
 from r3rec.data.request import Item
 from r3rec.data.result import Recommendation
 
@@ -12,7 +12,9 @@ TITLE_LENGTH = 120
 PHRASE_LENGTH = 40
 SKETCH_LENGTH = 200
 DESCRIPTION_LENGTH = 400
+QUERY_LENGTH = 300
 PHRASES = 8
+AVOIDED = 20
 
 
 def shown_order(case: Case) -> list[Recommendation]:
@@ -25,7 +27,7 @@ def shown_order(case: Case) -> list[Recommendation]:
     return sorted(slate, key=lambda c: hashlib.sha256(f"{salt}{c['item_id']!r}".encode()).digest())
 
 
-def judge_variables(case: Case) -> dict[str, object]:
+def judge_variables(case: Case, citations: bool = True) -> dict[str, object]:
     return {
         "history": [
             {"title": one_line(past["title"], TITLE_LENGTH), "polarity": past["polarity"]}
@@ -38,7 +40,14 @@ def judge_variables(case: Case) -> dict[str, object]:
         "short_term": _keywords(case["polarity"]["short"]),
         "long_term": _keywords(case["polarity"]["long"]),
         "sketches": [one_line(sketch, SKETCH_LENGTH) for sketch in case["sketches"]],
-        "candidates": [_candidate(key, c) for key, c in enumerate(shown_order(case), 1)],
+        "candidates": [
+            _candidate(key, c, case.get("repeats", {}).get(c["item_id"]))
+            for key, c in enumerate(shown_order(case), 1)
+        ],
+        "question": case.get("question", "this_visit"),
+        "query": one_line(case.get("query", ""), QUERY_LENGTH),
+        "avoid": [one_line(text, TITLE_LENGTH) for text in case.get("avoid", [])[:AVOIDED]],
+        "citations": citations,
     }
 
 
@@ -64,7 +73,8 @@ def one_line(text: str, length: int) -> str:
     return line if len(line) <= length else line[: length - 1].rsplit(" ", 1)[0] + "…"
 
 
-def _candidate(key: int, candidate: Recommendation) -> dict[str, object]:
+def _candidate(key: int, candidate: Recommendation, repeat: Repeat | None) -> dict[str, object]:
+    days = repeat["days_ago"] if repeat else None
     evidence = candidate["evidence"]
     title = one_line(candidate["title"], TITLE_LENGTH)
     keyphrases = _phrases(evidence["keyphrases"])
@@ -76,6 +86,8 @@ def _candidate(key: int, candidate: Recommendation) -> dict[str, object]:
         "new_keyphrases": _adding_words(keyphrases, title),
         "coverage_liked": _percent(evidence["signals"].get("coverage_liked", 0)),
         "coverage_disliked": _percent(evidence["signals"].get("coverage_disliked", 0)),
+        "times": repeat["times"] if repeat else 0,
+        "days_ago": None if days is None else round(days),
     }
 
 

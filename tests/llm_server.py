@@ -86,7 +86,7 @@ def verdicts(call, chances, tail=None, finish="stop"):
     if tail is None:
         best = max(chances, key=lambda key: chances[key][2])
         why = f"You will enjoy {call.titles.get(best, 'this one')} a lot."
-        tail = f',"reasons":{json.dumps([{"item": int(best), "why": why}])}}}'
+        tail = f',"reasons":{json.dumps([{"item": int(best), "cites": ["I"], "why": why}])}}}'
     tokens.append(token("}" + tail))
     text = "".join(entry["token"] for entry in tokens)
     return completion(text, tokens if call.body.get("logprobs") else None, finish)

@@ -20,6 +20,7 @@ def calibrate(
     llm_timeout: o.Timeout = None,
     llm_concurrency: o.Concurrency = None,
     reasoning_effort: o.ReasoningEffort = None,
+    verdicts_only: o.VerdictsOnly = False,
 ) -> None:
     """Measure an LLM, and store how much weight it deserves."""
     from r3rec.evals.regression import calibration
@@ -34,6 +35,7 @@ def calibrate(
         timeout=llm_timeout,
         concurrency=llm_concurrency,
         reasoning_effort=reasoning_effort,
+        verdicts_only=verdicts_only,
     )
     opened = open_index(index).index
     with eval_folder(opened) as private:

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from r3rec.cli import llm_options as o
 from r3rec.cli import read_options as reading
+from r3rec.cli.llm_evals import llm_run
 from r3rec.cli.options import ItemFiles, Out, SettingPairs, check_writable, settings_from
 
 if TYPE_CHECKING:
@@ -47,6 +49,15 @@ def evaluate(
     day_first: reading.DayFirstOption = None,
     rating_scale: reading.RatingScaleOption = None,
     encoding: reading.EncodingOption = None,
+    llm: o.Model = None,
+    llm_url: o.Url = None,
+    slates: o.Slates = o.DEFAULT_SLATES,
+    prompt: o.Prompt = None,
+    verdicts_only: o.VerdictsOnly = False,
+    cache: o.Cache = None,
+    llm_timeout: o.Timeout = None,
+    llm_concurrency: o.Concurrency = None,
+    reasoning_effort: o.ReasoningEffort = None,
 ) -> None:
     """Measure r3rec on your own log. It trains on the earlier part, and predicts the rest."""
     from r3rec.cli.console import progress_bars, say
@@ -59,9 +70,20 @@ def evaluate(
     for note in read.notes:
         say(note)
     check_writable(out)
+    asked = llm_run(
+        llm,
+        slates,
+        cache or out / o.REPLIES,
+        url=llm_url,
+        prompt=prompt,
+        verdicts_only=verdicts_only,
+        timeout=llm_timeout,
+        concurrency=llm_concurrency,
+        reasoning_effort=reasoning_effort,
+    )
     with progress_bars() as progress:
         report = evaluation.evaluate(
-            read.dataset, settings, test_share, max_trials, progress, split.value
+            read.dataset, settings, test_share, max_trials, progress, split.value, asked
         )
     _publish(report, out, "evaluation")
 
@@ -85,6 +107,15 @@ def benchmark(
     min_hr1: Annotated[float, _floor(1)] = 0,
     min_hr5: Annotated[float, _floor(5)] = 0,
     min_hr10: Annotated[float, _floor(10)] = 0,
+    llm: o.Model = None,
+    llm_url: o.Url = None,
+    slates: o.Slates = o.DEFAULT_SLATES,
+    prompt: o.Prompt = None,
+    verdicts_only: o.VerdictsOnly = False,
+    cache: o.Cache = None,
+    llm_timeout: o.Timeout = None,
+    llm_concurrency: o.Concurrency = None,
+    reasoning_effort: o.ReasoningEffort = None,
 ) -> None:
     """Measure r3rec on a public benchmark, beside baselines."""
     from r3rec.cli.console import progress_bars
@@ -102,8 +133,19 @@ def benchmark(
     else:
         run = partial(run_benchmark, load_benchmark(name.value, data), split.value, peer=peer)
     check_writable(out)
+    asked = llm_run(
+        llm,
+        slates,
+        cache or o.PUBLIC_CACHE,
+        url=llm_url,
+        prompt=prompt,
+        verdicts_only=verdicts_only,
+        timeout=llm_timeout,
+        concurrency=llm_concurrency,
+        reasoning_effort=reasoning_effort,
+    )
     with progress_bars() as progress:
-        report = run(settings=settings, index=index, progress=progress)
+        report = run(settings=settings, index=index, progress=progress, llm=asked)
     _publish(report, out, f"{name.value}-{split.value}")
     _gate(report, {"HR@1": min_hr1, "HR@5": min_hr5, "HR@10": min_hr10}, min_lead)
 

@@ -9,8 +9,8 @@ if TYPE_CHECKING:
     from r3rec.data.llm_settings import LLMSettings
 
 
-def _option(name: str, metavar: str | None, text: str) -> Any:
-    return typer.Option(name, metavar=metavar, help=text, rich_help_panel="LLM")
+def _option(name: str, metavar: str | None, text: str, **limits: Any) -> Any:
+    return typer.Option(name, metavar=metavar, help=text, rich_help_panel="LLM", **limits)
 
 
 Model = Annotated[
@@ -28,7 +28,7 @@ Url = Annotated[
 Prompt = Annotated[
     str | None,
     _option(
-        "--prompt", "PROMPT", "A name from `r3rec prompts list`, or a file. Default: judge/v2."
+        "--prompt", "PROMPT", "A name from `r3rec prompts list`, or a file. Default: judge/v3."
     ),
 ]
 Timeout = Annotated[
@@ -52,14 +52,15 @@ OutputPrice = Annotated[
     float | None, _option("--output-price", "PRICE", "Of a million output tokens.")
 ]
 Pure = Annotated[bool, _option("--pure-llm", None, "Rank by the LLM alone, as the paper does.")]
+VerdictsOnly = Annotated[
+    bool, _option("--verdicts-only", None, "Ask for no rationales, which is cheaper and quicker.")
+]
 
 RequiredModel = Annotated[
     str, typer.Option("--llm", metavar="MODEL", envvar="R3REC_LLM_MODEL", help="The model to ask.")
 ]
-Slates = Annotated[int, typer.Option(min=1, metavar="N", help="The most slates to ask about.")]
-Cache = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Keeps replies, so a rerun is free.")
-]
+Slates = Annotated[int, _option("--slates", "N", "The most slates to ask about.", min=1)]
+Cache = Annotated[Path | None, _option("--cache", "FILE", "Keeps replies, so a rerun is free.")]
 DEFAULT_SLATES = 200
 REPLIES = "replies.sqlite"
 PUBLIC_CACHE = Path(".cache/r3rec", REPLIES)

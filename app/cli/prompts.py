@@ -40,7 +40,7 @@ def list_prompts() -> None:
 
 @app.command()
 def show(
-    prompt: Name = "judge/v2",
+    prompt: Name = "judge/v3",
     index: IndexFolder = None,
     user: Annotated[str | None, typer.Option(metavar="ID", help="A user of the index.")] = None,
     history: Ids = None,
@@ -72,7 +72,7 @@ def show(
 @app.command()
 def check(
     llm: o.RequiredModel,
-    prompt: Name = "judge/v2",
+    prompt: Name = "judge/v3",
     llm_url: o.Url = None,
     cache: o.Cache = o.PUBLIC_CACHE,
     llm_timeout: o.Timeout = None,
@@ -117,6 +117,7 @@ def compare(
     llm_timeout: o.Timeout = None,
     llm_concurrency: o.Concurrency = None,
     reasoning_effort: o.ReasoningEffort = None,
+    verdicts_only: o.VerdictsOnly = False,
     input_price: o.InputPrice = None,
     output_price: o.OutputPrice = None,
 ) -> None:
@@ -132,7 +133,11 @@ def compare(
         if name.endswith(".json"):
             return Run.load(name)
         prices = {"input_price": input_price, "output_price": output_price}
-        limits = {"timeout": llm_timeout, "concurrency": llm_concurrency}
+        limits = {
+            "timeout": llm_timeout,
+            "concurrency": llm_concurrency,
+            "verdicts_only": verdicts_only,
+        }
         settings = o.llm_settings(
             llm, url=llm_url, prompt=name, reasoning_effort=reasoning_effort, **prices, **limits
         )

@@ -5,8 +5,8 @@ from pathlib import Path
 from r3rec.data.case import FrozenSlate
 from r3rec.data.settings import Settings
 from r3rec.evals.building import built_index
+from r3rec.evals.llm_slates import freeze
 from r3rec.evals.po4isr import load_benchmark
-from r3rec.graph.batch import cases
 from r3rec.graph.index.opening import Progress
 from r3rec.nodes.block import Context
 
@@ -18,8 +18,4 @@ def benchmark_slates(
     benchmark = load_benchmark(name, data)
     trials = benchmark.trials("validation")
     with built_index(benchmark.dataset, Settings(), index, progress) as (built, _):
-        found = cases([trial.request("slate") for trial in trials], Context(built.snapshot()))
-    return [
-        FrozenSlate(case=case, target=trial.target, cluster=trial.cluster)
-        for case, trial in zip(found, trials, strict=True)
-    ]
+        return freeze(trials, Context(built.snapshot()))

@@ -6,7 +6,7 @@ import numpy as np
 
 from r3rec.data.case import Case
 from r3rec.evals.regression.comparison import Comparison
-from r3rec.evals.regression.scoring import ScoredRun
+from r3rec.evals.regression.scoring import ScoredRun, competing
 from r3rec.nodes.llm.ranking import shown_positions
 from r3rec.signals.metrics import mrr
 
@@ -47,17 +47,18 @@ def changes(comparison: Comparison) -> list[Change]:
     changed = np.flatnonzero((np.abs(gains) > 1e-9) & comparison.both_replied).tolist()
     found = []
     for i in sorted(changed, key=lambda i: gains[i]):
-        case = comparison.slates[i]["case"]
-        target = case["candidates"][a.judged[i].target]["title"]
-        found.append(Change(case, target, float(gains[i]), _side(a, i, case), _side(b, i, case)))
+        case, places = comparison.slates[i]["case"], competing(comparison.slates[i])
+        target = case["candidates"][places[a.judged[i].target]]["title"]
+        sides = (_side(run, i, case, places) for run in (a, b))
+        found.append(Change(case, target, float(gains[i]), *sides))
     return found
 
 
-def _side(run: ScoredRun, slate: int, case: Case) -> Side:
+def _side(run: ScoredRun, slate: int, case: Case, places: list[int]) -> Side:
     answer, scores, target = run.answers[slate], run.own_scores[slate], run.judged[slate].target
     if not answer.valid:
         return Side("unjudged", [], answer.failure)
-    positions = shown_positions(case)
+    positions = np.array(shown_positions(case))[places].tolist()
 
     def rank(i: int) -> str:
         first, last = 1 + (scores > scores[i]).sum(), (scores >= scores[i]).sum()
@@ -67,7 +68,7 @@ def _side(run: ScoredRun, slate: int, case: Case) -> Side:
     lines = [
         Line(
             rank(i),
-            case["candidates"][i]["title"],
+            case["candidates"][places[i]]["title"],
             answer.verdicts[positions[i]],
             answer.reasons.get(positions[i], ""),
             i == target,

@@ -133,6 +133,7 @@ def _answer(outcome: Outcome[Opinion], judge: LLMJudge) -> Answer:
         cost=judge.settings.cost(outcome.input_tokens, outcome.output_tokens),
     )
     if opinion := outcome.answer:
-        answer.verdicts, answer.reasons = opinion.verdicts, opinion.reasons
+        answer.verdicts = opinion.verdicts
+        answer.reasons = {place: reason.why for place, reason in opinion.reasons.items()}
         answer.logprobs, answer.has_logprobs = opinion.logprobs.tolist(), opinion.has_logprobs
     return answer

@@ -63,14 +63,21 @@ class ScoredRun:
         return target_ranks(scores, [slate.target for slate in self.judged])
 
 
+def competing(slate: FrozenSlate) -> list[int]:
+    """The places of the judged candidates, less the visit's other choices, which are no misses."""
+    judged = enumerate(slate["case"]["candidates"][:SLATE_SIZE])
+    return [place for place, own in judged if own["item_id"] not in slate.get("others", ())]
+
+
 def _judged(slate: FrozenSlate, answer: Answer) -> JudgedSlate:
     case = slate["case"]
     ids = [candidate["item_id"] for candidate in case["candidates"][:SLATE_SIZE]]
     shown = np.array(answer.logprobs) if answer.valid else np.zeros((len(ids), 3))
+    rivals = competing(slate)
     return JudgedSlate(
-        local=local_scores(case, len(ids)),
-        logprobs=shown[shown_positions(case)],
-        target=ids.index(slate["target"]),
+        local=local_scores(case, len(ids))[rivals],
+        logprobs=shown[shown_positions(case)][rivals],
+        target=rivals.index(ids.index(slate["target"])),
         cluster=slate["cluster"],
     )
 

@@ -1,10 +1,11 @@
-"""Whether a model's rationale keeps to the evidence. Shoppers will take it for a fact."""
+"""Whether a model's rationale rests on the evidence. Shoppers will take it for a fact."""
 
 import re
 from collections.abc import Iterable
 
 from r3rec.data.case import Case
 from r3rec.data.result import Recommendation
+from r3rec.prompts.replies import Rationale
 from r3rec.signals.paper.keyphrases import STOP_WORDS
 
 _WORD = re.compile(r"\w+(?:['’]\w+)?")
@@ -14,27 +15,62 @@ _SPECIFIC = re.compile(
     | (?<=[^.!?]\s)[A-Z]\w* | \S*(?:\d|\w[.@/]\w)\S*""",
     re.VERBOSE,
 )
+REPEAT_KEY = "B"
 
 
-def is_grounded(reason: str, candidate: Recommendation, case: Case) -> bool:
-    """It speaks of this item or this user's likes, of no dislike, and names nothing else."""
-    horizons = case["polarity"]["short"], case["polarity"]["long"]
+def is_grounded(rationale: Rationale, candidate: Recommendation, case: Case) -> bool:
+    """Each key that it cites is linked to this item, and it speaks of nothing but the two.
+
+    Under a prompt without keys, it may draw on any evidence that is linked.
+    """
+    facts = _facts(candidate, case)
+    links = {key: [t for t in texts if _is_linked(t, candidate)] for key, texts in facts.items()}
+    if repeat := case.get("repeats", {}).get(candidate["item_id"]):
+        times, days = repeat["times"], round(repeat["days_ago"] or 0)
+        links[REPEAT_KEY] = [f"bought chose chosen ordered {times}x {times} times {days} days"]
+    cited = [key for key in links if links[key]] if rationale.cites is None else rationale.cites
+    if not cited or not all(map(links.get, cited)):
+        return False
     evidence = candidate["evidence"]
-    in_favour = _words(
-        [candidate["title"], *evidence["categories"], *evidence["keyphrases"], *case["intents"]],
-        (past["title"] for past in case["history"] if past["polarity"] >= 0),
-        *(horizon["liked"] for horizon in horizons),
+    supported = _words(
+        [candidate["title"], *evidence["categories"], *evidence["keyphrases"]],
+        *(links[key] for key in cited),
     )
-    against = _words(
-        (past["title"] for past in case["history"] if past["polarity"] < 0),
-        *(horizon["disliked"] for horizon in horizons),
-    )
-    said = _words([reason])
+    of_the_user = _words(
+        *facts.values(),
+        (past["title"] for past in case["history"]),
+        *(case["polarity"][horizon]["disliked"] for horizon in ("short", "long")),
+        case.get("avoid", ()),
+        case["sketches"],
+    ) - _words(["like"])
+    said = _words([rationale.why])
     return (
-        not said.isdisjoint(in_favour)
-        and said.isdisjoint(against - in_favour)
-        and _words(_SPECIFIC.findall(reason)) <= in_favour
+        not said.isdisjoint(supported)
+        and said.isdisjoint(of_the_user - supported)
+        and _words(_SPECIFIC.findall(rationale.why)) <= supported
     )
+
+
+def _facts(candidate: Recommendation, case: Case) -> dict[str, list[str]]:
+    """What speaks for an item, by the keys that a prompt shows. H1 is the latest item."""
+    latest = enumerate(reversed(case["history"]), 1)
+    return {
+        "Q": [case.get("query", "")],
+        "I": list(case["intents"]),
+        "R": list(case["polarity"]["short"]["liked"]),
+        "O": list(case["polarity"]["long"]["liked"]),
+        **{f"H{n}": [past["title"]] for n, past in latest if past["polarity"] > 0},
+    }
+
+
+def _is_linked(fact: str, candidate: Recommendation) -> bool:
+    """The local judge gave it as a reason, or it shares a whole phrase with the item."""
+    in_favour = (reason for reason in candidate.get("because", ()) if not reason.get("against"))
+    named = {reason.get(key) for reason in in_favour for key in ("title", "category", "text")}
+    evidence, words = candidate["evidence"], _words([fact])
+    phrases = (_words([phrase]) for phrase in (*evidence["keyphrases"], *evidence["categories"]))
+    is_in_title = bool(words) and words <= _words([candidate["title"]])
+    return fact in named or is_in_title or any(own and own <= words for own in phrases)
 
 
 def _words(*groups: Iterable[str]) -> set[str]:

@@ -54,12 +54,13 @@ class LLMJudge:
 
     def calls_needed(self, cases: Sequence[Case]) -> int:
         """Not counting retries."""
-        return sum(not self._chat.is_cached(question) for question in self._questions(cases))
+        distinct = {repr(question.messages): question for question in self._questions(cases)}
+        return sum(not self._chat.is_cached(question) for question in distinct.values())
 
     def blend(self) -> Blend:
         stored = self._calibration(self.calibration_key)
-        blend = Blend(**stored) if stored else Blend()
-        return Blend(blend.temperature, weight=1.0, scale=1.0) if self.settings.pure else blend
+        blend = Blend(stored["temperature"], stored["weight"]) if stored else Blend()
+        return Blend(blend.temperature, weight=1.0) if self.settings.pure else blend
 
     def results(self, cases: Sequence[Case], outcomes: Sequence[Outcome[Opinion]]) -> list[Result]:
         blend = self.blend()
@@ -70,8 +71,11 @@ class LLMJudge:
 
     def _question(self, case: Case) -> Question[Opinion]:
         count = min(len(case["candidates"]), SLATE_SIZE)
-        messages = self.prompt.render(judge_variables(case))
-        return Question(messages, judge_schema(count), partial(read_opinion, count=count))
+        rationales = not self.settings.verdicts_only
+        wanted = {"rationales": rationales, "citations": rationales and self.prompt.shows_keys}
+        messages = self.prompt.render(judge_variables(case, wanted["citations"]))
+        read = partial(read_opinion, count=count, **wanted)
+        return Question(messages, judge_schema(count, **wanted), read)
 
     def _result(self, case: Case, outcome: Outcome[Opinion], blend: Blend) -> Result:
         usage, opinion = self._usage(outcome), outcome.answer
@@ -79,7 +83,7 @@ class LLMJudge:
             warning = f"The local judge answered in place of the LLM: {outcome.failure}."
             local = list(case["candidates"])
             return Result(recommendations=local, judge="local", warnings=[warning], usage=usage)
-        ranked = rerank(case, opinion, blend)
+        ranked = rerank(case, opinion, blend, self.settings.pure)
         warnings = []
         if not opinion.has_logprobs:
             warnings.append("The server gave no log-probabilities, so verdicts alone were scored.")
@@ -108,7 +112,7 @@ def reason_to_skip(case: Case) -> str:
     if not case["candidates"]:
         return "there are no candidates"
     liked = case["polarity"]["short"]["liked"] or case["polarity"]["long"]["liked"]
-    if not (case["history"] or case["intents"] or liked):
+    if not (case["history"] or case["intents"] or liked or case.get("query")):
         return "nothing is known about this user"
     return ""
 

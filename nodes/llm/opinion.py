@@ -9,7 +9,7 @@ import numpy as np
 
 from r3rec.data.result import Verdict
 from r3rec.nodes.llm.client.completion import Completion, Token
-from r3rec.prompts.replies import VERDICTS, BadReply, read_reasons, read_verdicts
+from r3rec.prompts.replies import VERDICTS, BadReply, Rationale, read_reasons, read_verdicts
 from r3rec.signals.ranking.blend import Floats
 
 FLOOR = -20.0
@@ -26,15 +26,18 @@ class Opinion:
     logprobs: Floats
     """A row for each candidate: No, Partial, Strong."""
     has_logprobs: bool
-    reasons: dict[int, str]
+    reasons: dict[int, Rationale]
 
 
-def read_opinion(completion: Completion, count: int) -> Opinion:
+def read_opinion(
+    completion: Completion, count: int, rationales: bool = True, citations: bool = False
+) -> Opinion:
     verdicts = [placed.verdict for placed in read_verdicts(completion.text, count)]
     rows = _verdict_logprobs(completion.tokens, verdicts)
     alone = [[0 if v == verdict else VERDICT_ALONE for v in VERDICTS] for verdict in verdicts]
     logprobs = np.array(rows or alone, dtype=np.float64)
-    return Opinion(verdicts, logprobs, bool(rows), read_reasons(completion.text, count))
+    reasons = read_reasons(completion.text, count, citations) if rationales else {}
+    return Opinion(verdicts, logprobs, bool(rows), reasons)
 
 
 def _verdict_logprobs(tokens: list[Token], verdicts: list[Verdict]) -> list[list[float]]:

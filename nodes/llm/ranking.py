@@ -1,7 +1,6 @@
 """Turns the local ranking and the model's opinion into one result."""
 
 import numpy as np
-from scipy.special import expit
 
 from r3rec.data.case import Case
 from r3rec.data.result import Recommendation
@@ -18,22 +17,24 @@ def shown_positions(case: Case) -> list[int]:
 
 
 def local_scores(case: Case, count: int) -> Floats:
-    return np.array([candidate["score"] for candidate in case["candidates"][:count]])
+    """Falling, so that they stand for the local order even where variety has changed it."""
+    return -np.sort([-candidate["score"] for candidate in case["candidates"][:count]])
 
 
-def rerank(case: Case, opinion: Opinion, blend: Blend) -> list[Recommendation]:
-    """Ties keep the local order. Candidates that were not judged stay behind, as they were."""
+def rerank(case: Case, opinion: Opinion, blend: Blend, pure: bool = False) -> list[Recommendation]:
+    """Ties keep the local order. Candidates that were not judged stay behind, as they were.
+
+    Each place keeps its local score, so that the scale is the same with an LLM and without.
+    """
     positions = shown_positions(case)
     logprobs = opinion.logprobs[positions]
-    local = local_scores(case, len(positions))
-    log_odds = blend.log_odds(local, logprobs)
-    scores = expit(log_odds) if blend.weight else local
+    log_odds = blend.log_odds(local_scores(case, len(positions)), logprobs)
     own_scores = llm_score(logprobs, blend.temperature)
-    ranked = [
-        _judged(case, i, opinion, positions[i], scores[i], own_scores[i])
-        for i in np.argsort(-log_odds, kind="stable")
-    ]
-    lowest = ranked[-1]["score"]
+    ranked = []
+    for place, i in enumerate(np.argsort(-log_odds, kind="stable")):
+        score = own_scores[i] if pure else case["candidates"][place]["score"]
+        ranked.append(_judged(case, i, opinion, positions[i], score, own_scores[i]))
+    lowest = ranked[-1]["score"] if pure else 1.0
     for candidate in case["candidates"][len(positions) :]:
         ranked.append({**candidate, "score": min(candidate["score"], lowest)})
     return ranked
@@ -51,7 +52,7 @@ def _judged(
         "score": float(score),
         "verdict": verdict,
         "verdict_by": "llm",
-        "rationale": reason or local["rationale"],
+        "rationale": reason.why if reason else local["rationale"],
         "rationale_by": "llm" if reason else "local",
         "evidence": {**local["evidence"], "llm": {"verdict": verdict, "score": float(own_score)}},
     }

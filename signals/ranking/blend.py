@@ -19,19 +19,17 @@ RIDGE = 0.1
 
 @dataclass(frozen=True)
 class Blend:
-    """score = σ(scale · ((1 − weight) · local log-odds + weight · LLM log-odds) + bias)
+    """Orders a slate by (1 − weight) · local log-odds + weight · LLM log-odds.
 
     The defaults are for a model that was never calibrated: it can only reorder close calls.
     """
 
     temperature: float = 2.0
     weight: float = 0.1
-    scale: float = 1 / 0.9
-    bias: float = 0.0
 
     def log_odds(self, local: Floats, logprobs: Floats) -> Floats:
         llm = llm_log_odds(logprobs, self.temperature)
-        return self.scale * ((1 - self.weight) * _log_odds(local) + self.weight * llm) + self.bias
+        return (1 - self.weight) * _log_odds(local) + self.weight * llm
 
 
 @dataclass(frozen=True)
@@ -56,21 +54,14 @@ def llm_score(logprobs: Floats, temperature: float) -> Floats:
 
 def fit_blend(slates: Sequence[JudgedSlate]) -> Blend:
     """The LLM gets a weight only if it clearly knows something that the local judge does not."""
-    from scipy.optimize import brentq
-
     table = _PaddedSlates(slates)
     temperature = min(TEMPERATURES, key=lambda t: table.loss(llm_log_odds(table.logprobs, t)))
     local, llm = _log_odds(table.local), llm_log_odds(table.logprobs, temperature)
     (local_alone,) = table.fit([local])
     if table.z_of_adding(llm, to=local_alone * local) < PROOF:
-        return Blend(float(temperature), weight=0.0, scale=1.0)
+        return Blend(float(temperature), weight=0.0)
     for_local, for_llm = table.fit([local, llm])
-    mixed = (for_local * local + for_llm * llm)[table.real]
-    # One target a slate fixes the level, which a ranking loss leaves free.
-    reach = np.abs(mixed).max() + 20
-    bias = brentq(lambda b: expit(mixed + b).sum() - len(slates), -reach, reach)
-    scale = float(for_local + for_llm)
-    return Blend(float(temperature), float(for_llm) / scale, scale, float(bias))
+    return Blend(float(temperature), float(for_llm / (for_local + for_llm)))
 
 
 def _log_odds(chances: Floats) -> Floats:

@@ -2,9 +2,12 @@ import json
 import re
 import shutil
 
+import llm_server as play
 import numpy as np
 import pytest
-from po4isr_double import write_benchmark
+from llm_server import server  # noqa: F401
+from po4isr_double import ITEMS, slate, title, write_benchmark
+from shop import tiny_events, tiny_items
 
 from r3rec import Recommender
 from r3rec.cli import main
@@ -37,16 +40,16 @@ def folder(tmp_path_factory):
 
 def test_the_report_pools_the_seeds_and_its_figures_follow_from_its_trials(folder):
     report = read(folder / "games-test.json")
-    slate, catalogue = report["views"].values()
-    assert (len(slate["trials"]), len(catalogue["trials"])) == (100, 20)
+    slates, catalogue = report["views"].values()
+    assert (len(slates["trials"]), len(catalogue["trials"])) == (100, 20)
     assert report["data"]["sessions"] == 20
-    assert list(slate["metrics"])[:2] == ["r3rec", "The paper's signals alone"]
-    for name, figures in slate["metrics"].items():
-        places = [trial["ranks"][name] for trial in slate["trials"]]
+    assert list(slates["metrics"])[:2] == ["r3rec", "The paper's signals alone"]
+    for name, figures in slates["metrics"].items():
+        places = [trial["ranks"][name] for trial in slates["trials"]]
         hits = [(first == 1) / last for first, last in places]
         assert figures["HR@1"]["mean"] == pytest.approx(np.mean(hits))
-    assert slate["lead"]["Popularity"]["HR@1"]["low"] > 0
-    assert slate["metrics"]["r3rec"] != slate["metrics"]["The paper's signals alone"]
+    assert slates["lead"]["Popularity"]["HR@1"]["low"] > 0
+    assert slates["metrics"]["r3rec"] != slates["metrics"]["The paper's signals alone"]
     in_lists = report["questions"]["next_item"]["metrics"]["r3rec"]["HR@10"]["mean"]
     assert in_lists == pytest.approx(catalogue["metrics"]["r3rec"]["HR@10"]["mean"])
     assert report["build"]["peak_megabytes"] > 50
@@ -68,7 +71,7 @@ def test_a_kept_index_is_used_again_beside_a_peer(folder, tmp_path, capsys):
 def test_a_missed_floor_fails_after_the_report_is_written(folder, tmp_path, capsys):
     data = shutil.copytree(folder / "po4isr", tmp_path / "po4isr") / "Dataset/games/ID"
     slates = np.load(data / "valid_candidate.npy")
-    unrelated = [[int(slate[0]) % 60 + 1, int(slate[1])] for slate in slates]
+    unrelated = [[int(own[0]) % 60 + 1, int(own[1])] for own in slates]
     np.save(data / "valid.npy", unrelated)
     options = "--split", "validation", "--min-hr1", 0.9, "--min-lead", 50
     assert benchmark(tmp_path, tmp_path, *options, index=folder / "index") == 1
@@ -112,3 +115,61 @@ def test_a_report_folder_that_is_a_file_stops_the_run_before_the_build(tmp_path,
     assert benchmark(tmp_path, tmp_path / "taken") == 1
     assert "Cannot write the report" in capsys.readouterr().err
     assert not (tmp_path / "index").exists()
+
+
+@pytest.fixture
+def hard(folder, tmp_path):
+    """Validation slates whose histories often mislead, and a server's way to their answers."""
+    ids = shutil.copytree(folder / "po4isr", tmp_path / "po4isr") / "Dataset/games/ID"
+    rng = np.random.default_rng(0)
+    rows = [[n, n + 1 if n % 2 else int(rng.choice(ITEMS))] for n in range(1, 41)]
+    offered = [slate(rng, target) for _, target in rows]
+    np.save(ids / "valid.npy", rows)
+    np.save(ids / "valid_candidate.npy", offered)
+    answers = {frozenset(map(title, own)): title(row[1]) for own, row in zip(offered, rows, strict=True)}
+    return lambda call: play.favouring(answers[frozenset(call.titles.values())])(call)
+
+
+def ask(folder, out, server, count, *more):  # noqa: F811
+    llm = "--llm", "double", "--llm-url", server.url, "--slates", count, "--cache", out / "replies"
+    assert benchmark(out, out, "--split", "validation", *llm, *more, index=folder / "index") == 0
+    return read(out / "games-validation.json")["llm"]
+
+
+def test_a_model_that_knows_shows_its_gain_and_a_longer_run_resumes(folder, tmp_path, server, hard, capsys):  # noqa: F811
+    server.behaviour = hard
+    ask(folder, tmp_path, server, 12, "--verdicts-only")
+    assert "12 calls to double" in capsys.readouterr().err
+    llm = ask(folder, tmp_path, server, 36, "--verdicts-only")
+    said = capsys.readouterr()
+    assert "24 calls to double, plus any retries; 12 replies are cached" in said.err
+    assert len(server.calls) == llm["slates"] == 36 and "1,000 tokens in and 100 out" in said.out
+    hits = {name: figures["HR@1"]["mean"] for name, figures in llm["metrics"].items()}
+    assert hits["The LLM alone"] == hits["The blend"] == 1 and hits["The local judge"] < 0.7
+    assert hits["Chance"] == pytest.approx(0.05) and llm["gain"]["The blend"]["HR@1"]["low"] > 0
+    assert "The LLM alone" in (tmp_path / "games-validation.html").read_text(encoding="utf-8")
+
+
+def test_with_a_random_model_the_blend_loses_nothing(folder, tmp_path, server, hard):  # noqa: F811
+    server.behaviour = play.in_turn(play.error(400), play.guessing())
+    llm = ask(folder, tmp_path, server, 40)
+    assert llm["metrics"]["The blend"] == llm["metrics"]["The local judge"]
+    assert llm["gain"]["The LLM alone"]["HR@1"]["high"] < 0
+    assert sum(llm["fallbacks"].values()) == 1
+
+
+def test_a_study_asks_each_question_and_the_llm_under_each_variant(tmp_path, server, capsys):  # noqa: F811
+    tiny_events().write_csv(tmp_path / "shop.csv")
+    tiny_items().write_csv(tmp_path / "items.csv")
+    files = "--events", tmp_path / "shop.csv", "--items", tmp_path / "items.csv", "--out", tmp_path
+    llm = "--llm", "double", "--llm-url", server.url, "--slates", 3
+    assert run("study", "short_days", *files, *llm) == 0
+    findings = read(tmp_path / "shop-short_days.json")
+    assert list(findings) == ["default", "short_days=15", "short_days=60"]
+    varied = findings["short_days=15"]
+    assert "NDCG@10" in varied["all signals"]["questions"]["next_visit"]["change"]
+    assert varied["LLM"]["llm"]["slates"] == 3
+    assert f"{len(server.calls)} calls to double" in capsys.readouterr().err
+    assert run("evaluate", *files, *llm) == 0
+    report = read(tmp_path / "evaluation.json")["llm"]
+    assert report["metrics"]["The LLM alone"] == report["metrics"]["Chance"]

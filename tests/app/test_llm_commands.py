@@ -47,7 +47,7 @@ def test_list_and_show_need_no_index(r3rec):
     assert f"judge/v2  {load_prompt('judge/v2').hash}" in r3rec("prompts list").out
     assert "sleeping bag" in r3rec("prompts show judge/v1 --json").out
     assert "Down Sleeping Bag" in r3rec("prompts show tags/v1").out
-    assert r3rec("prompts show --source").out == load_prompt("judge/v2").source
+    assert r3rec("prompts show --source").out == load_prompt("judge/v3").source
 
 
 def test_show_prints_what_recommend_sends_and_makes_no_call(r3rec, llm):
@@ -65,7 +65,7 @@ def test_calibrate_stores_a_weight_that_recommend_then_uses(r3rec, llm, slates, 
     # The local judge seldom misses on the sample, so even an oracle needs many slates to show.
     printed = r3rec("calibrate --index shop.index LLM --slates 60")
     assert "60 calls" in printed.err and "60 valid replies" in printed.out
-    stored = Index(Path("shop.index")).calibration(f"double@{load_prompt('judge/v2').hash}")
+    stored = Index(Path("shop.index")).calibration(f"double@{load_prompt('judge/v3').hash}")
     assert weights[0] <= stored["weight"] <= weights[1]
 
     local = json.loads(r3rec(f"recommend --index shop.index --json {REQUEST}").out)

@@ -62,17 +62,17 @@ def test_unusable_verdicts_are_refused(text, cause):
 )
 def test_a_bad_reason_costs_no_other(bad):
     text = f'{VERDICTS}, "reasons": {json.dumps([bad, GOOD])}}}'
-    assert read_reasons(text, 2) == {1: GOOD["why"]}
+    assert whys(text, 2) == {1: GOOD["why"]}
 
 
 def test_reasons_before_a_cut_are_kept_and_the_cut_one_is_not():
     text = f'{VERDICTS}, "reasons": [{json.dumps(GOOD)}, {{"item": 1, "why": "You will not like'
-    assert read_reasons(text, 2) == {1: GOOD["why"]}
+    assert whys(text, 2) == {1: GOOD["why"]}
 
 
 def test_a_reason_is_one_line_without_control_characters():
     text = json.dumps({"reasons": [{"item": 1, "why": "Red \x1b[31m and\non two lines"}]})
-    assert read_reasons(text, 1) == {0: "Red [31m and on two lines"}
+    assert whys(text, 1) == {0: "Red [31m and on two lines"}
 
 
 def test_tags_are_tidied():
@@ -80,3 +80,7 @@ def test_tags_are_tidied():
     assert read_tags(text, 2) == [["cosy"], []]
     with pytest.raises(BadReply, match="incomplete"):
         read_tags(text, 3)
+
+
+def whys(text, count):
+    return {place: reason.why for place, reason in read_reasons(text, count).items()}

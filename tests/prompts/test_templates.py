@@ -2,12 +2,14 @@ import hashlib
 import json
 import os
 import re
+from typing import get_args
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from llm_cases import case
 
+from r3rec.data.case import Question
 from r3rec.data.errors import InputError
 from r3rec.prompts.loader import load_prompt, released_prompts
 from r3rec.prompts.replies import judge_schema, tags_schema
@@ -17,6 +19,7 @@ from r3rec.prompts.variables import item_text, judge_variables, shown_order, tag
 RELEASED = {
     "judge/v1": ("969de3c508b9", "96cbb426bb1c"),
     "judge/v2": ("d78526dd104f", "d2a651f94189"),
+    "judge/v3": ("30fd5a723148", "3c75159099b9"),
     "tags/v1": ("3323cea414cc", "2e38729d9cf1"),
 }
 JUDGES = [name for name in RELEASED if name.startswith("judge/")]
@@ -60,6 +63,7 @@ def test_the_fixed_text_comes_first(name):
 def saying(text):
     slate = case(titles=[text], name=text)
     slate["intents"], slate["sketches"] = {text: 1.0}, [text]
+    slate["query"], slate["avoid"] = f"a {text}", [text]
     slate["polarity"]["short"]["liked"] = {text: 1.0}
     slate["candidates"][0]["evidence"]["keyphrases"] = [text, "zzzz"]
     return slate
@@ -132,3 +136,17 @@ def test_a_bad_file_is_a_clear_error(tmp_path, source, message):
 def test_an_unknown_name_lists_the_known():
     with pytest.raises(InputError, match="judge/v1, judge/v2"):
         load_prompt("judge/v9")
+
+
+def test_the_default_prompt_carries_the_question_the_query_what_to_avoid_and_repeats():
+    known = {
+        "query": "for two",
+        "avoid": ["dice"],
+        "repeats": {"sku-3": {"times": 2, "days_ago": 8.6}},
+    }
+    lines = render("judge/v3", case() | known)[1]["content"].splitlines()
+    assert lines[1:3] == ['Q: They ask for: "for two"', 'They avoid: "dice"']
+    (again,) = [line for line in lines if "before" in line]
+    assert '"Game 3"' in again and again.endswith("chosen 2x before, last 9 days ago")
+    asked = [render("judge/v3", case() | {"question": own}) for own in get_args(Question)]
+    assert len({user["content"].splitlines()[0] for _, user in asked}) == len(asked)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.special import expit, log_softmax, softmax
+from scipy.special import log_softmax, softmax
 
 from r3rec.signals.ranking.blend import Blend, JudgedSlate, fit_blend, llm_score
 
@@ -52,8 +52,6 @@ def test_a_skilled_judge_gains_weight_and_hits():
     blend, held_out = fit_blend(slates(200, skill=2)), slates(500, skill=2, seed=1)
     assert blend.weight > 0.4
     assert hits(blend, held_out) > hits(Blend(weight=0), held_out) + 0.2
-    totals = [expit(blend.log_odds(s.local, s.logprobs)).sum() for s in held_out]
-    assert np.mean(totals) == pytest.approx(1, abs=0.1)
 
 
 def test_an_overconfident_judge_gets_a_higher_temperature():

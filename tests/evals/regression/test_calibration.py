@@ -6,6 +6,8 @@ from llm_cases import frozen_slates
 
 from r3rec.data.errors import InputError, LLMError
 from r3rec.evals.regression.calibration import calibrate
+from r3rec.evals.regression.runs import run_slates
+from r3rec.evals.regression.scoring import ScoredRun
 from r3rec.nodes.llm.judge import LLMJudge
 from r3rec.signals.metrics import hit_rate
 from r3rec.signals.ranking.blend import Blend
@@ -54,3 +56,12 @@ def test_too_little_to_fit_on_is_an_error(server):
         calibrate(judge, FIT[:5])
     with pytest.raises(LLMError, match=r"0 of 12 slates.*HTTP 503"):
         calibrate(judge, FIT[:12])
+
+
+def test_the_other_choices_of_a_visit_are_no_misses(server):
+    slate = frozen_slates(1)[0]
+    first, second, *_ = (own["item_id"] for own in slate["case"]["candidates"])
+    slates = [slate | {"target": second, "others": [first]}]
+    server.behaviour = play.knowing(slates)
+    scored = ScoredRun(run_slates(LLMJudge(server.settings()), slates), slates)
+    assert (scored.local.above[0], scored.own.above[0], scored.own.tied[0]) == (0, 0, 0)

@@ -31,7 +31,7 @@ def test_one_deterministic_constrained_call_a_slate(server):
     assert usage["cost"] == pytest.approx(0.0007) and usage["latency_ms"] > 0
     assert (usage["model"], usage["prompt"], len(usage["prompt_hash"])) == (
         "double",
-        "judge/v2",
+        "judge/v3",
         12,
     )
     assert "cost" not in review(server)["usage"]
@@ -142,3 +142,33 @@ def test_nothing_to_judge_makes_no_call_and_keeps_the_batch_in_order(server):
     assert [r["judge"] for r in results] == ["local", "llm", "local", "llm"]
     assert [len(r["recommendations"]) for r in results] == [0, 1, 20, 3]
     assert "nothing is known" in results[2]["warnings"][0] and len(server.calls) == 2
+
+
+@pytest.mark.parametrize("chances", [(0.01, 0.01, 0.98), (0.98, 0.01, 0.01)])
+@pytest.mark.parametrize("weight", [0.1, 0.99])
+def test_however_lenient_or_harsh_the_model_the_scores_keep_the_local_scale(
+    server, chances, weight
+):
+    server.behaviour = play.judging(lambda t, _: (0, 0, 1) if t == "Game 2" else chances)
+    stored = {"temperature": 1, "weight": weight, "scale": 3, "bias": 9}
+    ranked = LLMJudge(server.settings(), lambda key: stored).review([case()])[0]["recommendations"]
+    assert ranked[0]["title"] == "Game 2"
+    assert [r["score"] for r in ranked] == [c["score"] for c in case()["candidates"]]
+
+
+def test_an_indifferent_model_keeps_the_order_that_variety_gave(server):
+    slate = case()
+    slate["candidates"].insert(1, slate["candidates"].pop(9))
+    assert titles(review(server, slate)["recommendations"]) == titles(slate["candidates"])
+
+
+@pytest.mark.parametrize("prompt", ["judge/v2", "judge/v3"])
+def test_verdicts_alone_are_asked_for_and_the_rationales_stay_local(server, prompt):
+    server.behaviour = play.favouring("Game 4")
+    ranked = review(server, verdicts_only=True, prompt=prompt)["recommendations"]
+    review(server, prompt=prompt)
+    alone, whole = server.calls
+    assert alone.body["response_format"]["json_schema"]["schema"]["required"] == ["verdicts"]
+    assert ("cites" in json.dumps(whole.body["response_format"])) == (prompt == "judge/v3")
+    assert prompt == "judge/v2" or ("reasons" not in alone.text and "H1" not in alone.text)
+    assert ranked[0]["title"] == "Game 4" and {r["rationale_by"] for r in ranked} == {"local"}
