@@ -22,7 +22,7 @@ from r3rec.signals.numeric.arrays import round_robin_turns
 
 ALONE, LOCAL, BLEND, CHANCE = "The LLM alone", "The local judge", "The blend", "Chance"
 PUBLISHED = "The paper (quoted, not rerun)"
-SHOWN = ("HR@1", "HR@5", "HR@10", "NDCG@5")
+SHOWN = ("HR@1", "HR@5", "HR@10")
 STEP = "Asking the LLM"
 
 
@@ -103,7 +103,9 @@ def llm_table(summary: LLMSummary, published: Mapping[str, float] | None = None)
         [
             name,
             *(estimate_cell(figures[metric]) for metric in SHOWN),
-            difference_cell(summary["gain"][name]["HR@1"]) if name in summary["gain"] else "",
+            difference_cell(gain["HR@1"], with_p=False)
+            if (gain := summary["gain"].get(name))
+            else "",
         ]
         for name, figures in summary["metrics"].items()
     ]

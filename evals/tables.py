@@ -31,9 +31,10 @@ def percent_cell(share: float | None, decimals: int = 1) -> str:
     return NO_FIGURE if share is None else f"{share:.{decimals}%}"
 
 
-def difference_cell(value: Difference) -> str:
+def difference_cell(value: Difference, with_p: bool = True) -> str:
     p = f"p < {SMALLEST_P}" if value["p"] < SMALLEST_P else f"p = {value['p']:.3f}"
-    return f"{value['mean']:+.3f}\n{value['low']:+.3f} to {value['high']:+.3f}, {p}"
+    cell = f"{value['mean']:+.3f}\n{value['low']:+.3f} to {value['high']:+.3f}"
+    return f"{cell}, {p}" if with_p else cell
 
 
 def print_table(table: FigureTable, small_print: bool = False) -> None:

@@ -1,3 +1,4 @@
+# ruff: noqa: F811
 import json
 import re
 import shutil
@@ -126,17 +127,21 @@ def hard(folder, tmp_path):
     offered = [slate(rng, target) for _, target in rows]
     np.save(ids / "valid.npy", rows)
     np.save(ids / "valid_candidate.npy", offered)
-    answers = {frozenset(map(title, own)): title(row[1]) for own, row in zip(offered, rows, strict=True)}
+    answers = {
+        frozenset(map(title, own)): title(row[1]) for own, row in zip(offered, rows, strict=True)
+    }
     return lambda call: play.favouring(answers[frozenset(call.titles.values())])(call)
 
 
-def ask(folder, out, server, count, *more):  # noqa: F811
+def ask(folder, out, server, count, *more):
     llm = "--llm", "double", "--llm-url", server.url, "--slates", count, "--cache", out / "replies"
     assert benchmark(out, out, "--split", "validation", *llm, *more, index=folder / "index") == 0
     return read(out / "games-validation.json")["llm"]
 
 
-def test_a_model_that_knows_shows_its_gain_and_a_longer_run_resumes(folder, tmp_path, server, hard, capsys):  # noqa: F811
+def test_a_model_that_knows_shows_its_gain_and_a_longer_run_resumes(
+    folder, tmp_path, server, hard, capsys
+):
     server.behaviour = hard
     ask(folder, tmp_path, server, 12, "--verdicts-only")
     assert "12 calls to double" in capsys.readouterr().err
@@ -150,15 +155,17 @@ def test_a_model_that_knows_shows_its_gain_and_a_longer_run_resumes(folder, tmp_
     assert "The LLM alone" in (tmp_path / "games-validation.html").read_text(encoding="utf-8")
 
 
-def test_with_a_random_model_the_blend_loses_nothing(folder, tmp_path, server, hard):  # noqa: F811
-    server.behaviour = play.in_turn(play.error(400), play.guessing())
+def test_with_a_random_model_the_blend_loses_nothing(folder, tmp_path, server, hard):
+    server.behaviour = lambda call: (
+        play.error(500) if call.text == server.calls[0].text else play.guessing()(call)
+    )
     llm = ask(folder, tmp_path, server, 40)
     assert llm["metrics"]["The blend"] == llm["metrics"]["The local judge"]
     assert llm["gain"]["The LLM alone"]["HR@1"]["high"] < 0
     assert sum(llm["fallbacks"].values()) == 1
 
 
-def test_a_study_asks_each_question_and_the_llm_under_each_variant(tmp_path, server, capsys):  # noqa: F811
+def test_a_study_asks_each_question_and_the_llm_under_each_variant(tmp_path, server, capsys):
     tiny_events().write_csv(tmp_path / "shop.csv")
     tiny_items().write_csv(tmp_path / "items.csv")
     files = "--events", tmp_path / "shop.csv", "--items", tmp_path / "items.csv", "--out", tmp_path
