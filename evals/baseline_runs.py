@@ -93,7 +93,9 @@ class BaselineRuns:
         return scores
 
     def _barred(self, trial: Trial) -> np.ndarray:
-        row_of, own = self._baselines.row_of, trial.options.get("candidates")
-        named = own or (() if trial.options.get("allow_repeats") else trial.seen)
-        rows = np.array([row_of[item] for item in named if item in row_of], np.int32)
-        return np.delete(np.arange(len(row_of), dtype=np.int32), rows) if own else rows
+        row_of, is_again = self._baselines.row_of, trial.options.get("shelf") == "again"
+        named = (
+            trial.liked if is_again else () if trial.options.get("allow_repeats") else trial.seen
+        )
+        rows = np.array([row_of[item] for item in named], np.int32)
+        return np.delete(np.arange(len(row_of), dtype=np.int32), rows) if is_again else rows

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from r3rec.data import limits
 from r3rec.data.case import SLATE_SIZE
 from r3rec.data.dataset import Dataset
 from r3rec.data.request import Event, Request
@@ -198,18 +197,13 @@ class HeldOut:
         return slate
 
 
-def visit_questions(next_visits: Sequence[Trial], unknown: set[str]) -> dict[Question, list[Trial]]:
-    """The whole visit, its items that are new to the user, and those that they had before.
-
-    `unknown` are the items that the index lacks, which no request can name as candidates.
-    """
+def visit_questions(next_visits: Sequence[Trial]) -> dict[Question, list[Trial]]:
+    """The whole visit, its items that are new to the user, and those that they had before."""
     new, repeats = [], []
     for trial in next_visits:
         now: Request = {"now": trial.options["now"]} if "now" in trial.options else {}
-        had = (item for item in dict.fromkeys(reversed(trial.liked)) if item not in unknown)
-        own: list[Any] = list(had)[: limits.CANDIDATES]
         new += _narrowed(trial, trial.targets - set(trial.seen), now)
-        repeats += _narrowed(trial, trial.targets & set(own), {**trial.options, "candidates": own})
+        repeats += _narrowed(trial, trial.targets & set(trial.liked), {**now, "shelf": "again"})
     return {"next_visit": list(next_visits), "next_visit_new": new, "repeats": repeats}
 
 

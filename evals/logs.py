@@ -60,7 +60,7 @@ def next_order_split(dataset: Dataset, month: int) -> Split:
         f"{datetime.fromtimestamp(cut, UTC):%B %Y}. A known customer's next visit is all that they "
         "buy on their first day in that month."
     )
-    questions = visit_questions(known, set())
+    questions = visit_questions(known)
     questions["cart"] = held.carts(FEWEST_CART_LINES)
     return Split(
         held.training,

@@ -106,7 +106,7 @@ def _split_of(held: HeldOut, by_visits: bool, note: str) -> Split:
     trials = held.next_items()
     if not by_visits:
         return _checked(held, trials, {"next_item": trials}, note)
-    carts, questions = held.carts(), visit_questions(held.next_visits(), set(held.new_items()))
+    carts, questions = held.carts(), visit_questions(held.next_visits())
     questions |= {"cart": carts, "this_visit": held.within_visits()}
     asked = questions if any(questions.values()) else {"next_item": trials}
     return _checked(held, trials or carts, asked, note)  # type: ignore[arg-type]

@@ -16,6 +16,8 @@ Schema = dict[str, Any]
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 REASONS = 3
 CITATIONS = 3
+EVIDENCE_KEYS = ("H1", "H2", "H3", "H4", "H5", "Q", "I", "R", "O", "B")
+"""A small model that is free to write anything cites the words in place of their key."""
 REASON_LENGTH = 300
 REASON_WORDS = 3
 TAGS = 5
@@ -49,7 +51,8 @@ def judge_schema(count: int, rationales: bool = True, citations: bool = False) -
     fields = {"verdicts": _keyed(count, "v")}
     if rationales:
         key = {"type": "integer", "minimum": 1, "maximum": count}
-        cites = {"type": "array", "items": {"type": "string"}, "maxItems": CITATIONS}
+        cited = {"type": "string", "enum": list(EVIDENCE_KEYS)}
+        cites = {"type": "array", "items": cited, "maxItems": CITATIONS}
         reason = {"item": key, **({"cites": cites} if citations else {}), "why": {"type": "string"}}
         fields["reasons"] = {"type": "array", "items": _object(reason), "maxItems": REASONS}
     words = [verdict.lower() for verdict in VERDICTS]

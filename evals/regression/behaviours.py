@@ -86,6 +86,7 @@ def _candidate(item_id: str, item: TomlTable, liked: float, disliked: float) -> 
         "score": 0.05,
         "verdict": "Partial",
         "rationale": "",
+        "because": [],
         "verdict_by": "local",
         "rationale_by": "local",
         "attributes": {},

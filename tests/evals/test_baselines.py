@@ -78,7 +78,7 @@ def test_the_catalogue_leaves_seen_items_out_and_a_slate_does_not(baselines):
 
 
 def test_a_list_holds_what_its_request_allows(baselines):
-    options = {}, {"allow_repeats": True}, {"allow_repeats": True, "candidates": ["d", "a"]}
+    options = {}, {"allow_repeats": True}, {"shelf": "again"}
     trials = [Trial(["a", "d"], (), "b", 0, options=own) for own in options]
     _, lists = BaselineRuns(baselines, trials, unknown=["e"]).top_lists("Popularity")
     assert ["".join(own) for own in lists] == ["cb", "acbd", "ad"]
