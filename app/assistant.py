@@ -137,7 +137,7 @@ class Retriever(BaseRetriever):
 
 
 def describe(catalogue: Catalogue, most_categories: int, most_values: int) -> dict[str, Any]:
-    """Of the items on offer: their largest categories, and each attribute's range or usual values."""
+    """Of the items on offer: the largest categories, and each attribute's range or values."""
     rows = np.flatnonzero(catalogue.available)
     held, sizes = np.unique(catalogue.take(rows, "category_rows"), return_counts=True)
     counts = Counter(dict(zip(catalogue.phrases(held), sizes[held >= 0].tolist(), strict=True)))

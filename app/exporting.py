@@ -1,6 +1,7 @@
 """Every user's shelf in one file, which appears whole or not at all."""
 
 import csv
+import logging
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -21,7 +22,7 @@ Answer = Callable[[Iterable[Request]], Iterator[Result | Failure]]
 
 FIELDS = ("item_id", "title", "score", "verdict", "rationale")
 ATTRIBUTES = ("price", "brand", "url", "image")
-COLUMNS = ("user_id", "rank", *FIELDS, *ATTRIBUTES)
+COLUMNS = ("user_id", "rank", *FIELDS, *ATTRIBUTES, "because")
 ROWS_IN_PART = 100_000
 _FORMULA = re.compile(r"[=@\t\r]|[-+](?![\d.]+$)")
 
@@ -36,10 +37,10 @@ def export(
     request.setdefault("detail", "brief")
     if "user_id" in request:
         raise InputError("An export is for every user, so it takes no user_id.")
-    log, count = snapshot.log, 0
+    log, count, common = snapshot.log, 0, list[str]()
 
     def shelves() -> Iterator[tuple[str, Result]]:
-        nonlocal count
+        nonlocal count, common
         answers = answer({**request, "user_id": user_id} for user_id in log.user_ids())
         for done, (user_id, result) in enumerate(zip(log.user_ids(), answers, strict=True)):
             if "error" in result:
@@ -47,6 +48,7 @@ def export(
             if done % 256 == 0:
                 report(done / log.user_count)
             if not any(own.startswith("The index has no user") for own in result["warnings"]):
+                common = [own for own in result["warnings"] if not count or own in common]
                 count += 1
                 yield user_id, result
 
@@ -59,6 +61,8 @@ def export(
     except OSError as error:
         raise InputError(f"Cannot write {out}: {error.strerror or error}.") from error
     report(1)
+    for warning in common:  # every user had it, so it is about the request
+        logging.getLogger("r3rec").warning("warning: %s", warning)
     return count
 
 
@@ -71,6 +75,7 @@ def _rows(shelves: Shelves) -> Iterator[list[Any]]:
                 rank,
                 *map(fields.get, FIELDS),
                 *map(item["attributes"].get, ATTRIBUTES),
+                to_json(item["because"]).decode(),
             ]
 
 

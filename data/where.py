@@ -72,7 +72,7 @@ def _value(value: Any) -> str | bool | int | float:
     value = value.item() if getattr(value, "shape", None) == () else value
     if isinstance(value, str) and len(value) <= limits.FIELD_LENGTH:
         return value
-    if isinstance(value, Real | Decimal) and value == value and -1e300 < value < 1e300:
+    if isinstance(given := value, Real | Decimal) and given == given and abs(value) < 1e300:
         return value if isinstance(value, int) else float(value)
     hint = "; a list goes with $in" if isinstance(value, list | tuple | set) else ""
     raise ValueError(f"a value is text, a finite number, true or false{hint}")

@@ -1,4 +1,4 @@
-"""The recommend graph. Each node writes its arrays as words, and reads back any that were edited."""
+"""The recommend graph. Each node writes its arrays as words, and reads edited ones back."""
 
 import asyncio
 from collections.abc import Callable, Iterator, Mapping

@@ -117,8 +117,7 @@ class Block:
 
     @cached_property
     def may_repeat(self) -> Mask:
-        asks = (own.get("allow_repeats") or own.get("shelf") == "again" for own in self.requests)
-        return np.fromiter(map(bool, asks), bool)
+        return np.array([bool(request.get("allow_repeats")) for request in self.requests])
 
     @cached_property
     def now(self) -> Floats:

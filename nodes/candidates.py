@@ -73,9 +73,8 @@ def _retrieved(block: Block, filtered: Allowed, sizes: Ints) -> Found:
     may_fill = sizes > 0
     may_fill[block.shelves.get("again", [])] = False
     if block.shelves or block.wishes:
-        is_special = np.any(
-            [*block.shelves.values(), [n in block.wishes for n in range(len(block))]], 0
-        )
+        is_special = np.logical_or.reduce([sizes < 0, *block.shelves.values()])
+        is_special[list(block.wishes)] = True
         yield _keys(best_of_all(demand, filtered, sizes * may_fill * is_special))
     if capped := [n for n, own in enumerate(requests) if own.get("max_per") and may_fill[n]]:
         yield from _within_caps(block, allowed, sizes, capped, demand)

@@ -10,8 +10,8 @@ from r3rec.data.request import DEFAULT_K, Request
 from r3rec.data.result import Result
 from r3rec.nodes.block import Block
 from r3rec.nodes.local.judge import rank_locally
-from r3rec.nodes.wording import intents_in_words, polarity_in_words
 from r3rec.nodes.purchases import Purchases
+from r3rec.nodes.wording import intents_in_words, polarity_in_words
 from r3rec.signals.numeric.arrays import Ragged
 
 

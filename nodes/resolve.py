@@ -43,6 +43,8 @@ def check(given: object, snapshot: Snapshot) -> Checked:
     """All that can be wrong with a request is found here, so that it fails alone."""
     request, warnings = validate_request(given), list[str]()
     request.setdefault("k", DEFAULT_K)
+    if request.get("shelf") == "again":
+        request["allow_repeats"] = True
     check_rules(request, snapshot.catalogue)
     new_items = _resolve_candidates(request, snapshot.catalogue, warnings)
     events = _given_events(request.pop("history", None) or [], snapshot, warnings)

@@ -7,9 +7,9 @@ import numpy as np
 
 from r3rec.nodes.adjustment import Adjustment, ramp
 from r3rec.nodes.block import Block
+from r3rec.nodes.purchases import Purchases
 from r3rec.nodes.sources import quotas
 from r3rec.signals.items.families import family_weights
-from r3rec.nodes.purchases import Purchases
 from r3rec.signals.numeric.arrays import NONE, Floats, Ints, Mask, Ragged, padded, unit
 from r3rec.signals.numeric.selection import Allowed, best_of_all, best_of_sums
 from r3rec.signals.numeric.sparse import SparseRows, paired_values
@@ -69,7 +69,8 @@ def _similar_sources(block: Block, allowed: Allowed, sizes: Ints) -> Iterator[In
     bags = catalogue.take(about.values, "words")
     weights = family_weights(catalogue.lookups.families, bags)
     slots = np.argsort(-weights, axis=1, kind="stable")[:, :FAMILY_WORDS]
-    terms, weights = (np.take_along_axis(own, slots, 1).ravel() for own in (bags, weights))
+    terms = np.take_along_axis(bags, slots, 1).ravel()
+    weights = np.take_along_axis(weights, slots, 1).ravel()
     kin = Ragged.of([catalogue.rows_with(terms[[n]]) if w else () for n, w in enumerate(weights)])
     table = SparseRows(
         kin.starts, kin.values.astype(np.int32), np.ones(len(kin.values), np.float32)
@@ -115,7 +116,11 @@ def _again(block: Block, applies: Mask, slates: Ragged) -> tuple[float, Floats, 
     purchases = Purchases.of(block.past, slates, block.catalogue.offers.products, block.now)
     used_up = np.maximum(purchases.days_ago, 0.01) / np.maximum(purchases.every_days, 0.5)
     too_soon = np.nan_to_num(np.clip(np.log(used_up / 0.6), -2, 0))
-    return 1.0, 1.5 * too_soon + np.select([purchases.times > 1, purchases.times > 0], [1, 0], -8), NONE
+    return (
+        1.0,
+        1.5 * too_soon + np.select([purchases.times > 1, purchases.times > 0], [1, 0], -8),
+        NONE,
+    )
 
 
 def _trending_sources(block: Block, allowed: Allowed, sizes: Ints) -> Iterator[Ints]:

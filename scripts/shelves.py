@@ -118,7 +118,8 @@ def search(rec, data):
         recalls[name] = np.array([len(shelves[text] & own) / len(own) for text, own in queries])
         lead = recalls["r3rec"] - recalls[name]
         print(
-            f"{name}: Recall@10 {recalls[name].mean():.3f}, r3rec {lead.mean():+.3f} {interval(lead)}"
+            f"{name}: Recall@10 {recalls[name].mean():.3f},",
+            f"r3rec {lead.mean():+.3f} {interval(lead)}",
         )
 
 

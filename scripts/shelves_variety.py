@@ -29,7 +29,8 @@ def variety(rec, data, month="2011-07", levels=LEVELS):
             )
             base = base or ndcg
             print(
-                f"{name} ({len(trials)}), variety {level}: NDCG@10 {ndcg:.4f} ({ndcg / base - 1:+.1%}),",
+                f"{name} ({len(trials)}), variety {level}:",
+                f"NDCG@10 {ndcg:.4f} ({ndcg / base - 1:+.1%}),",
                 f"HR@10 {np.mean(list(map(any, hits))):.4f},",
                 f"three of a family in {np.mean(list(map(_has_three_of_a_family, shelves))):.0%}",
             )

@@ -51,6 +51,7 @@ def recommend(
     input_price: llm_.InputPrice = None,
     output_price: llm_.OutputPrice = None,
     pure_llm: llm_.Pure = False,
+    verdicts_only: llm_.VerdictsOnly = False,
 ) -> None:
     """Rank items for a user or a visitor, and say why."""
     given = asked.request_from(locals())
@@ -68,6 +69,7 @@ def recommend(
         input_price=input_price,
         output_price=output_price,
         pure=pure_llm,
+        verdicts_only=verdicts_only,
     )
     if ray and (requests is None or judge):
         raise InputError("--ray answers a file of --requests with the local judge.")

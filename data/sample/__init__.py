@@ -12,7 +12,7 @@ __all__ = ["sample_events", "sample_items", "write_sample"]
 
 
 def sample_items() -> pl.DataFrame:
-    """The catalogue: item_id, title, categories, description, brand, price, stock, item_group_id."""
+    """item_id, title, categories, description, brand, price, stock, item_group_id."""
     return pl.read_csv(Path(__file__).with_name("items.csv"), infer_schema=False)
 
 

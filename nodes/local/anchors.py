@@ -48,12 +48,14 @@ def anchors(block: Block, picks: Ragged) -> Ints:
         ),
     }
     shared = paired_bags(columns["categories"], columns["categories_weights"], past, own)
+    always, lately = (np.sum([TIES[name][n] * ties[name] for name in TIES], 0) for n in (0, 1))
     return _strongest(
         rows,
         picks,
         history.steps_back,
         history.weights,
-        *(sum(np.float32(TIES[name][part]) * ties[name] for name in TIES) for part in (0, 1)),
+        always,
+        lately,
         (ties["text"] >= 1) | (shared > 0.15),
         together,
         padded(counts.audience_roots, len(catalogue)),

@@ -157,7 +157,11 @@ def _for(picks: Picks) -> Iterator[list[Clause]]:
     fans = neighbour_votes(*block.neighbours[1:], picks.shown, len(block.catalogue))[1]
     by_fans, by_crowd = moved("similar_users"), moved("popularity")
     has_fans = (fans >= FEWEST_PEOPLE) & (by_fans > np.maximum(by_crowd, 0)) & picks.has_history
-    is_popular = picks.people > max(FEWEST_PEOPLE, block.snapshot.popularity.usual_audience[1])
+    popularity = block.snapshot.popularity
+    many = max(
+        FEWEST_PEOPLE, popularity.usual_audience[1], popularity.totals[0].max(initial=0) / 10
+    )
+    is_popular = picks.people > many
     is_new = (block.catalogue.offers.arrivals[picks.rows] > 0) & (picks.people < FEWEST_PEOPLE)
     # What is true of everyone says less than what is true of this user, so it weighs half.
     yield [
@@ -208,24 +212,31 @@ def _against(picks: Picks, is_no: Mask) -> Iterator[Clause]:
         yield Clause(Kind.NOT_TRENDING, picks.on("trending") & (surges(block)[picks.rows] < RISING))
     yield Clause(Kind.UNLIKE, (moved("similar") < 0) & ~links.is_alike)
 
-    has_interests = (
-        block.catalogue.naming.take(block.intents.rows, mode="clip") * (block.intents.weights > 0)
-    ).any(axis=1)
+    yield from _inferred_doubts(picks, is_doubtful)
+    yield Clause(Kind.WEAK, is_doubtful & (has_history | is_no))
+
+
+def _inferred_doubts(picks: Picks, is_doubtful: Mask) -> Iterator[Clause]:
+    """Of those that hold, the one whose evidence did least for the score."""
+    block, links, moved, intents = picks.block, picks.links, picks.moved, picks.block.intents
+    is_named = block.catalogue.naming.take(intents.rows, mode="clip") * intents.weights > 0
+    has_interests = is_named.sum(axis=1)[picks.owners] > 0
+    is_outside, has_text = picks.interest == NONE, block.keyphrases_of(picks.rows)[:, 0] != NONE
+    is_unlike = ~links.is_alike & (links.category == NONE) & is_outside & has_text
+    is_apart = (links.people < FEWEST_PEOPLE) & (moved("chosen_together") <= 0)
     is_rare = picks.people <= min(block.snapshot.popularity.usual_audience[0], 20)
-    is_unlike = has_history & ~links.is_alike & (links.category == NONE) & (picks.interest == NONE)
-    has_text = block.keyphrases_of(picks.rows)[:, 0] != NONE
+    by_people, by_taste = moved("chosen_together") + moved("sequence"), moved("interests")
     inferred = [
-        (Kind.SELDOM_TOGETHER, has_history & (links.people < FEWEST_PEOPLE), moved("chosen_together") + moved("sequence")),
-        (Kind.OUTSIDE_INTERESTS, has_interests[picks.owners] & (picks.interest == NONE) & ~picks.on("query"), moved("interests") + moved("keywords")),
-        (Kind.UNLIKE, is_unlike & has_text, moved("similar_items")),
+        (Kind.SELDOM_TOGETHER, picks.has_history & is_apart, by_people),
+        (Kind.OUTSIDE_INTERESTS, has_interests & is_outside & ~picks.on("query"), by_taste),
+        (Kind.UNLIKE, picks.has_history & is_unlike, moved("similar_items")),
         (Kind.OBSCURE, is_rare, moved("popularity")),
-    ]  # fmt: skip
+    ]
     amounts = np.array(
         [np.where(holds & is_doubtful, amount, np.inf) for _, holds, amount in inferred]
     )
     for place, (kind, *_) in enumerate(inferred):
         yield Clause(kind, (amounts.argmin(axis=0) == place) & (amounts[place] < NOTICEABLE))
-    yield Clause(Kind.WEAK, is_doubtful & (has_history | is_no))
 
 
 def _closest_dislikes(picks: Picks) -> Links:

@@ -56,7 +56,7 @@ class Links(NamedTuple):
         category = shared_category(catalogue, categories[left.values], categories[right.values])
         kin = kinship(catalogue, *pairs)
         # Titles alone mislead: "The Toy" is no "Toy Story". Something else must agree.
-        agrees = (kin >= OF_ONE_FAMILY / 2) | ((category != NONE) & (nearby >= LIKE_AUDIENCE))
+        agrees = (kin >= OF_ONE_FAMILY / 2) | (category != NONE) & (nearby >= 1) & (text >= 1.3)
         is_new = roots[rows] * roots[linked] == 0
         is_alike = (kin >= OF_ONE_FAMILY) & (text >= 0.7) | (text >= 1) & (agrees | is_new)
         return cls(

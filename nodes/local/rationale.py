@@ -11,6 +11,7 @@ from r3rec.data.result import Reason
 from r3rec.nodes.local.clauses import Kind, clauses
 from r3rec.nodes.local.picks import Picks
 from r3rec.signals.numeric.arrays import NONE
+from r3rec.signals.visits import is_order
 
 TITLE_LENGTH = 70
 SAMPLED_EVENTS = 64
@@ -23,7 +24,7 @@ WORDINGS = {
     Kind.BOUGHT_TOGETHER: "people who {2} {0} also {2} this",
     Kind.NEXT_AFTER: "it is a likely next pick after {0}",
     Kind.SIMILAR_ITEM: "it is similar to {0}",
-    Kind.SAME_CATEGORY: "it is in {1}, like {0}",
+    Kind.SAME_CATEGORY: "it shares the category {1} with {0}",
     Kind.INTEREST: "it matches your interest in {0}",
     Kind.SIMILAR_USERS: "{1} people with tastes like yours {2} it",
     Kind.POPULAR: "it is a popular choice ({1} people)",
@@ -34,7 +35,7 @@ WORDINGS = {
     Kind.UNKNOWN: "little is known that speaks for or against it",
     Kind.DISLIKED: "you did not like it before",
     Kind.AVOIDED: "you asked for less of {0}",
-    Kind.DISLIKED_CATEGORY: "you did not like your last few in {0}",
+    Kind.DISLIKED_CATEGORY: "you did not like your last few in the {0} category",
     Kind.DISLIKED_KEYWORD: "you did not like your last few {0} items",
     Kind.LIKE_DISLIKED: "it resembles {0}, which you did not like",
     Kind.ALREADY_CHOSEN: "you have already chosen it",
@@ -54,7 +55,7 @@ SECOND_MENTIONS = {
     Kind.BOUGHT_TOGETHER: "people who {2} one also {2} the other",
     Kind.NEXT_AFTER: "it is a likely next pick after that one",
     Kind.SIMILAR_ITEM: "the two are similar",
-    Kind.SAME_CATEGORY: "both are in {1}",
+    Kind.SAME_CATEGORY: "both are in the {1} category",
 }
 """Where the clause before has named the same item."""
 _OF_ITEMS = frozenset({*SECOND_MENTIONS, Kind.LIKE_DISLIKED, Kind.SUBSTITUTE})
@@ -68,6 +69,7 @@ _WORDINGS = [WORDINGS.get(kind, "") for kind in Kind]
 _FOLLOWING = [
     (WORDINGS | SECOND_MENTIONS | {Kind.WEAK: "little else points to it"}).get(k, "") for k in Kind
 ]
+_IS_NO_CHOICE = np.array([kind.sign < 0 or kind == 0 for kind in EventKind])
 _IS_OF_ITEM = np.array([*(kind in _OF_ITEMS for kind in Kind), False])
 _SAME_CATEGORY, _BOUGHT_BEFORE = int(Kind.SAME_CATEGORY), int(Kind.BOUGHT_BEFORE)
 _DISLIKED_KEYWORD, _FIRST_AGAINST = int(Kind.DISLIKED_KEYWORD), int(Kind.DISLIKED)
@@ -172,17 +174,11 @@ def _quoted(text: str) -> str:
 
 
 def _verb(picks: Picks) -> str:
-    """A rating or a view is no purchase, and a row without an order or a quantity may be neither."""
+    """A rating or a view is no purchase, and a row without an order or quantity may be none."""
     events = picks.block.snapshot.log.fitted.events
-    events = events[:: max(len(events) // SAMPLED_EVENTS, 1)]
-    kinds = events["kind"]
-    is_sale = (kinds == EventKind.PURCHASE) & (
-        (events["quantity"] > 0) | (events["visit"] & 1 == 1)
+    events = events[:: len(events) // SAMPLED_EVENTS + 1]
+    is_sale = (events["kind"] == EventKind.PURCHASE) & (
+        (events["quantity"] > 0) | is_order(events["visit"])
     )
-    return (
-        "bought"
-        if len(events)
-        and (is_sale | (kinds == EventKind.RETURN) | (kinds == 0)).all()
-        and is_sale.any()
-        else "chose"
-    )
+    is_no_choice = _IS_NO_CHOICE[events["kind"]]
+    return "bought" if is_sale.any() and (is_sale | is_no_choice).all() else "chose"

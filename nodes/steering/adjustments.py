@@ -1,6 +1,5 @@
 """How wishes and runs of dislikes move the scores, in log-odds."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -34,10 +33,9 @@ def _wanted(block: Block, slates: Ragged) -> Adjustment:
         if wishes.wanted:
             rows, own = slates.row(request), slice(*slates.starts[request : request + 2])
             strongest = max(wish.strength for wish in wishes.wanted)
-            amounts = np.array([
-                QUERY_SLOPE * (wish.match.fits(rows) - FAIR_FIT) + math.log(wish.strength / strongest)
-                for wish in wishes.wanted
-            ])  # fmt: skip
+            fits = np.array([wish.match.fits(rows) for wish in wishes.wanted])
+            weaker = np.log([[wish.strength / strongest] for wish in wishes.wanted])
+            amounts = QUERY_SLOPE * (fits - FAIR_FIT) + weaker
             moved.applies[request] = True
             moved.kept[request] = 1 - (1 - KEPT_WITH_QUERY) * wishes.share
             moved.amounts[own] = wishes.share * amounts.max(axis=0)

@@ -16,8 +16,8 @@ from r3rec.stores.items.likeness import likeness
 
 SPARSE_WEIGHT = 0.3
 """BM25's share of a fit. The rest is the cosine's."""
-MEANING_ALONE = 0.85
-"""The best fit of a phrase whose words no item has."""
+MEANING_ALONE = 0.78
+"""The best fit of a phrase whose words no item has. It is never said to match outright."""
 RELATED = 0.45
 """A place between a phrase's usual cosine with an item, and a keyphrase's with its own item."""
 

@@ -44,7 +44,7 @@ def dislike_streaks(
                 elif place < size:
                     lengths[place] += np.sqrt(-signed)
                 elif signed < 0 and not _is_among(word, ignored):
-                    place = size if size < MOST_WORDS else np.argmin(lengths)
+                    place = size if size < MOST_WORDS else int(np.argmin(lengths))
                     words[place], lengths[place] = word, np.sqrt(-signed)
                     size = max(size, place + 1)
         for place in range(size):

@@ -31,7 +31,7 @@ REMEMBERED_MASKS = 64
 Value = TypeVar("Value")
 
 
-class of_the_items(Generic[Value]):  # noqa: N801
+class of_the_items(Generic[Value]):
     """A cached property that a catalogue shares with its copies for a request's own words."""
 
     def __init__(self, work_out: Callable[["Catalogue"], Value]) -> None:

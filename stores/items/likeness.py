@@ -12,7 +12,7 @@ WIDEST_PRICE_GAP = 2.5
 
 
 def likeness(catalogue: Catalogue, lefts: Ragged, rights: Ragged) -> Floats:
-    """How well one could stand in for the other: about 0 for any two items, and 1 for two doormats."""
+    """How well one could replace the other: about 0 for any two items, and 1 for two doormats."""
     names = ["text", "sequence", "categories", "categories_weights"]
     columns, places = catalogue.columns_for(np.append(lefts.values, rights.values), names)
     own = _both(lefts, rights, places)

@@ -42,7 +42,7 @@ def encode_query(encoder: Encoder, text: str) -> Floats:
 
 
 def _quickest(encoder: Encoder) -> Encode:
-    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
     path = Path(cache, "r3rec", f"encoder-{text_hash(encoder.key):x}.onnx")
     with suppress(Exception):  # absent or damaged; ONNX Runtime's errors share no narrower class
         return _checked(path.read_bytes(), encoder)

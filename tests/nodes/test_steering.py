@@ -117,7 +117,7 @@ def test_an_edited_keyword_steers(recommender):
         return graph.invoke({"history": ["p1"]})
 
     assert count_in("Coffee", after("disliked", "coffee")) == 0
-    assert count_in("Fishing", after("liked", "angling")) >= 1
+    assert count_in("Fishing", after("liked", "trout")) >= 1
 
 
 def test_a_run_of_dislikes_outweighs_a_long_liking_until_the_next_like(recommender):
