@@ -28,6 +28,14 @@ def recommend(
     exclude_categories: asked.ExcludeCategories = None,
     exclude_ids: asked.ExcludeIds = None,
     allow_repeats: asked.AllowRepeats = False,
+    shelf: asked.ShelfOption = None,
+    query: asked.Query = None,
+    avoid: asked.Avoid = None,
+    where: asked.Where = None,
+    boost: asked.Boost = None,
+    max_per: asked.MaxPer = None,
+    variety: asked.Variety = None,
+    now: asked.Now = None,
     detail: asked.DetailOption = None,
     requests: Annotated[
         Path | None, typer.Option(metavar="FILE", help="JSON Lines, one request a line.")
@@ -43,6 +51,7 @@ def recommend(
     input_price: llm_.InputPrice = None,
     output_price: llm_.OutputPrice = None,
     pure_llm: llm_.Pure = False,
+    verdicts_only: llm_.VerdictsOnly = False,
 ) -> None:
     """Rank items for a user or a visitor, and say why."""
     given = asked.request_from(locals())
@@ -60,6 +69,7 @@ def recommend(
         input_price=input_price,
         output_price=output_price,
         pure=pure_llm,
+        verdicts_only=verdicts_only,
     )
     if ray and (requests is None or judge):
         raise InputError("--ray answers a file of --requests with the local judge.")
