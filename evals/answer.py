@@ -16,6 +16,7 @@ QUESTIONS: dict[Question, str] = {
     "next_item": "The next item",
 }
 RIVALS = {BESTSELLERS: "your bestsellers", OWN_ITEMS: "what they chose before"}
+FEW_USERS = 20
 STANDINGS = {1: "ahead of", 0: "not clearly different from", -1: "behind"}
 
 
@@ -26,34 +27,39 @@ def standing(summary: QuestionSummary, baseline: str) -> int:
 
 
 def answer(questions: Mapping[Question, QuestionSummary]) -> list[str]:
-    """It is about the first question, and the lines after it are about each."""
-    question, summary = next(iter(questions.items()))
+    """It is about the first question that has enough users. The lines after it are about each."""
+    question, summary = max(questions.items(), key=lambda pair: min(pair[1]["users"], FEW_USERS))
     rivals = RIVALS if question == "next_visit" else {BESTSELLERS: RIVALS[BESTSELLERS]}
     standings = {name: standing(summary, name) for name in rivals}
     verdict = {1: "Yes", 0: "This log does not show that", -1: "No"}[min(standings.values())]
     relations = " and ".join(f"{STANDINGS[own]} {rivals[name]}" for name, own in standings.items())
     counts = " and ".join(f"{_found(summary, name)} for {words}" for name, words in rivals.items())
-    what = (
-        f"Of the {summary['mean_targets']:.1f} items in an average next visit, a top 10 held"
-        if summary["mean_targets"] > 1
-        else f"{QUESTIONS[question]} was in the top 10 in"
-    )
+    if _has_several_targets(summary):
+        held = f"Of the {summary['mean_targets']:.1f} items in an average next visit, a top 10 "
+        held += f"held {_found(summary, HEADLINE)}"
+    else:
+        held = f"{QUESTIONS[question]}: a top 10 had a hit in {_found(summary, HEADLINE)} of trials"
     return [
         f"Would r3rec beat {', and '.join(rivals.values())}? {verdict}: it is {relations}.",
-        f"{what} {_found(summary, HEADLINE)}{'' if summary['mean_targets'] > 1 else ' of trials'}, "
-        f"against {counts} ({summary['users']:,} users).",
+        f"{held}, against {counts} ({summary['users']:,} users).",
         *(_against_the_best(*pair) for pair in questions.items()),
     ]
 
 
+def _has_several_targets(summary: QuestionSummary) -> bool:
+    return summary["mean_targets"] >= 1.5
+
+
 def _found(summary: QuestionSummary, system: str) -> str:
     figures = summary["metrics"][system]
-    if summary["mean_targets"] > 1:
+    if _has_several_targets(summary):
         return f"{CATALOGUE_DEPTH * figures[PRECISION]['mean']:.2f}"
     return f"{figures[HIT_RATE]['mean']:.1%}"
 
 
 def _against_the_best(question: Question, summary: QuestionSummary) -> str:
+    if summary["users"] < FEW_USERS:
+        return f"{QUESTIONS[question]}: too few users to tell ({summary['users']})."
     best = summary["best_baseline"]
     ours, theirs = (summary["metrics"][name][NDCG]["mean"] for name in (HEADLINE, best))
     return (
