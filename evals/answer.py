@@ -15,7 +15,7 @@ QUESTIONS: dict[Question, str] = {
     "this_visit": "The next new item in this visit",
     "next_item": "The next item",
 }
-RIVALS = {BESTSELLERS: "your bestsellers", OWN_ITEMS: "what they chose before"}
+RIVALS = {BESTSELLERS: "your bestsellers", OWN_ITEMS: "what each customer chose before"}
 FEW_USERS = 20
 STANDINGS = {1: "ahead of", 0: "not clearly different from", -1: "behind"}
 

@@ -22,7 +22,7 @@ EASE_ITEMS = 6000
 """The most chosen ones. Its cost grows with the cube of their number."""
 EASE_PENALTIES = (1, 8, 64)
 """Times the mean number of rows that hold an item."""
-STEP_DECAYS = (1.0, 0.8, 0.5)
+STEP_DECAYS = (0.8, 0.5)
 SALES_HALF_LIVES = (1 / 64, 1 / 16, 1 / 4)
 HISTORY_HALF_LIVES = (1 / 8, 1 / 2)
 """Both are shares of the training events' span, so that they suit a week's log and a decade's."""
@@ -113,12 +113,12 @@ class Baselines:
         )
 
     def _recencies(self) -> list[tuple[str, Recency]]:
-        by_steps = [(f"{d:g} a step back", partial(Pasts.weighted, decay=d)) for d in STEP_DECAYS]
+        by_steps = [(f"× {d:g} a step back", partial(Pasts.weighted, decay=d)) for d in STEP_DECAYS]
         by_time = [
             (self._half_life(share), partial(Pasts.weighted, half_life=share * self._span))
             for share in HISTORY_HALF_LIVES * self._is_timed
         ]
-        return [*by_steps, *by_time]
+        return [("equal weights", Pasts.weighted), *by_steps, *by_time]
 
     def _presence(self, rows: str, damped: bool) -> sparse.csr_array:
         """Which items each user or basket holds. If `damped`, a large one counts for less."""

@@ -41,7 +41,7 @@ def test_recent_bestsellers_prefer_what_sold_last():
 def test_item_knn_sums_cosines_with_the_latest_item_heaviest(baselines):
     to_a = np.array([1, 2 / 8**0.5, 1 / 8**0.5, 0, 0])
     to_d = np.array([0, 0, 1 / 2**0.5, 1, 0])
-    found = scores(baselines, "Item-kNN", ["a", "d"], "plain baskets, 0.8")
+    found = scores(baselines, "Item-kNN", ["a", "d"], "plain baskets, × 0.8")
     assert found == pytest.approx(0.8 * to_a + to_d)
 
 
@@ -87,7 +87,7 @@ def test_a_list_holds_what_its_request_allows(baselines):
 def test_the_setting_that_suits_the_trials_is_chosen(baselines):
     trial = Trial(["a", "a", "b"], (), "b", 0, options={"allow_repeats": True})
     setting, (top,) = BaselineRuns(baselines, [trial]).top_lists("Own items")
-    assert (setting, top[0]) == ("0.5 a step back", "b")
+    assert (setting, top[0]) == ("× 0.5 a step back", "b")
 
 
 @pytest.mark.slow
