@@ -117,8 +117,7 @@ class Block:
 
     @cached_property
     def may_repeat(self) -> Mask:
-        asks = (own.get("allow_repeats") or own.get("shelf") == "again" for own in self.requests)
-        return np.fromiter(map(bool, asks), bool)
+        return np.array([bool(request.get("allow_repeats")) for request in self.requests])
 
     @cached_property
     def now(self) -> Floats:
@@ -157,7 +156,9 @@ class Block:
             spelling = {text.lower(): text for text in typed}
             for phrase, strength in stated.items():
                 key = phrase, items.get(phrase, NONE)
-                match = matches.setdefault(key, Match(*key, catalogue, self.snapshot.searches("text")))
+                match = matches.setdefault(
+                    key, Match(*key, catalogue, self.snapshot.searches("text"))
+                )
                 text = spelling.get(phrase) or catalogue.spelled(phrase)
                 if not match.is_found:
                     wishes.unmatched.append(text)
@@ -181,7 +182,11 @@ class Block:
         )
         return [
             sketch_text(
-                [catalogue.spelled(p) for p in catalogue.phrases(intents) if not catalogue.is_inferred(p)],
+                [
+                    catalogue.spelled(p)
+                    for p in catalogue.phrases(intents)
+                    if not catalogue.is_inferred(p)
+                ],
                 catalogue.phrases(own),
             )
             for intents, own in words

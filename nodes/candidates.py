@@ -10,7 +10,7 @@ from r3rec.nodes.resolve import named
 from r3rec.nodes.rules.arrangement import first_within_caps, groups_of
 from r3rec.nodes.rules.boosts import log_boosts
 from r3rec.nodes.rules.filters import filter_key, filter_warnings, passing
-from r3rec.nodes.shelves import SHELVES
+from r3rec.nodes.shelves import SHELVES, subjects
 from r3rec.nodes.sources import quotas, usual_sources
 from r3rec.signals.numeric.arrays import NONE, Floats, Ints, Mask, Ragged, padded
 from r3rec.signals.numeric.selection import Allowed, best_of_all
@@ -51,7 +51,10 @@ def candidates(block: Block) -> Ragged:
 
 
 def _retrieved(block: Block, filtered: Allowed, sizes: Ints) -> Found:
-    requests, demand = block.requests, padded(block.snapshot.popularity.demand, len(block.catalogue))
+    requests, demand = (
+        block.requests,
+        padded(block.snapshot.popularity.demand, len(block.catalogue)),
+    )
     is_wide = [bool(own.get("max_per")) or (own.get("variety") or 0) > 0.3 for own in requests]
     wide = np.where(is_wide, WIDER * np.maximum(sizes, 10) * (sizes > 0), sizes)
     allowed = _without_avoided(block, filtered)
@@ -59,7 +62,7 @@ def _retrieved(block: Block, filtered: Allowed, sizes: Ints) -> Found:
 
     def boosted(place: int) -> Mask:
         amounts = log_boosts(requests[place], block.catalogue, slice(None))
-        return amounts > amounts.min()  # type: ignore[no-any-return]
+        return amounts > amounts.min()
 
     keys = [json.dumps(own["boost"]) if own.get("boost") else None for own in requests]
     if any(keys):
@@ -70,7 +73,8 @@ def _retrieved(block: Block, filtered: Allowed, sizes: Ints) -> Found:
     may_fill = sizes > 0
     may_fill[block.shelves.get("again", [])] = False
     if block.shelves or block.wishes:
-        is_special = np.any([*block.shelves.values(), [n in block.wishes for n in range(len(block))]], 0)
+        is_special = np.logical_or.reduce([sizes < 0, *block.shelves.values()])
+        is_special[list(block.wishes)] = True
         yield _keys(best_of_all(demand, filtered, sizes * may_fill * is_special))
     if capped := [n for n, own in enumerate(requests) if own.get("max_per") and may_fill[n]]:
         yield from _within_caps(block, allowed, sizes, capped, demand)
@@ -89,7 +93,8 @@ def _from_sources(block: Block, allowed: Allowed, sizes: Ints) -> Found:
     for place, wishes in block.wishes.items():
         if wishes.wanted and open_to_wishes[place]:
             alone = allowed._replace(
-                mask_rows=allowed.mask_rows[[place]], barred=allowed.barred.select(np.array([place]))
+                mask_rows=allowed.mask_rows[[place]],
+                barred=allowed.barred.select(np.array([place])),
             )
             quota = quotas(max(WANTED_QUOTA // len(wishes.wanted), 10), sizes[[place]])
             for wish in wishes.wanted:
@@ -102,7 +107,9 @@ def _from_sources(block: Block, allowed: Allowed, sizes: Ints) -> Found:
         yield _keys(np.hstack(list(usual_sources(block, narrowed, usual))))
 
 
-def _within_caps(block: Block, allowed: Allowed, sizes: Ints, capped: list[int], demand: Floats) -> Found:
+def _within_caps(
+    block: Block, allowed: Allowed, sizes: Ints, capped: list[int], demand: Floats
+) -> Found:
     """However alike a user's candidates are, these fill the shelf."""
     order, known = np.argsort(-demand, kind="stable"), dict[str, tuple[Ints, Ints]]()
     for place in capped:
@@ -112,11 +119,14 @@ def _within_caps(block: Block, allowed: Allowed, sizes: Ints, capped: list[int],
             known = {key: groups_of(request, block.catalogue, order)}
         is_open = allowed.masks[allowed.mask_rows[place]] & ~np.isin(allowed.products, barred)
         is_open[~barred[barred < 0]] = False
-        yield order[first_within_caps(is_open[order], *known[key], WIDER * sizes[place])] | place << 32
+        yield (
+            order[first_within_caps(is_open[order], *known[key], WIDER * sizes[place])]
+            | place << 32
+        )
 
 
 def _matches(block: Block, place: int) -> Mask:
-    return np.any([wish.match.exact for wish in block.wishes[place].wanted], axis=0)  # type: ignore[no-any-return]
+    return np.any([wish.match.exact for wish in block.wishes[place].wanted], axis=0)
 
 
 def _without_avoided(block: Block, allowed: Allowed) -> Allowed:
@@ -126,12 +136,14 @@ def _without_avoided(block: Block, allowed: Allowed) -> Allowed:
         keys[place] = tuple((w.match.phrase, w.match.item) for w in wishes.avoided) or None
 
     def others(place: int) -> Mask:
-        return ~np.any([wish.match.exact for wish in block.wishes[place].avoided], axis=0)  # type: ignore[no-any-return]
+        return ~np.any([wish.match.exact for wish in block.wishes[place].avoided], axis=0)
 
     return _narrowed(allowed, keys, others)
 
 
-def _narrowed(allowed: Allowed, keys: Iterable[Hashable], mask_for: Callable[[int], Mask]) -> Allowed:
+def _narrowed(
+    allowed: Allowed, keys: Iterable[Hashable], mask_for: Callable[[int], Mask]
+) -> Allowed:
     """With a further filter for each request whose key is not None."""
     if not any(keys := list(keys)):
         return allowed
@@ -153,13 +165,16 @@ def _masks(keys: Iterable[Hashable], mask_for: Callable[[int], Mask]) -> tuple[M
 
 
 def _keys(rows: Ints) -> Ints:
-    return (np.arange(len(rows))[:, None] << 32 | rows)[rows != NONE]  # type: ignore[no-any-return]
+    return (np.arange(len(rows))[:, None] << 32 | rows)[rows != NONE]
 
 
 def _barred(block: Block, excluded: Ragged) -> Ragged:
     """Having one variant of a product is having it."""
-    values = np.append(block.catalogue.offers.products[block.seen.values], ~excluded.values)
-    owners = np.append(block.seen.owners, excluded.owners)
+    pages = [own for name, own in block.shelves.items() if name in ("similar", "together")]
+    had = [block.seen, *(subjects(block, applies) for applies in pages)]
+    products = [block.catalogue.offers.products[own.values] for own in had]
+    values = np.concatenate([*products, ~excluded.values])
+    owners = np.concatenate([own.owners for own in (*had, excluded)])
     order = np.lexsort((values, owners))
     return Ragged.grouped(owners[order], values[order], len(block))
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from typing import Any
+from itertools import islice
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from r3rec.data.result import Reason
 from r3rec.nodes.local.clauses import Kind, clauses
 from r3rec.nodes.local.picks import Picks
 from r3rec.signals.numeric.arrays import NONE
+from r3rec.signals.visits import is_order
 
 TITLE_LENGTH = 70
 SAMPLED_EVENTS = 64
@@ -23,18 +24,18 @@ WORDINGS = {
     Kind.BOUGHT_TOGETHER: "people who {2} {0} also {2} this",
     Kind.NEXT_AFTER: "it is a likely next pick after {0}",
     Kind.SIMILAR_ITEM: "it is similar to {0}",
-    Kind.SAME_CATEGORY: "it is in {1}, like {0}",
+    Kind.SAME_CATEGORY: "it shares the category {1} with {0}",
     Kind.INTEREST: "it matches your interest in {0}",
     Kind.SIMILAR_USERS: "{1} people with tastes like yours {2} it",
-    Kind.POPULAR: "it is a popular choice ({1:,} people)",
+    Kind.POPULAR: "it is a popular choice ({1} people)",
     Kind.NEW: "it is new here",
     Kind.BOOSTED: "it is a featured item",
     Kind.HISTORY: "it fits your choices so far, taken together",
-    Kind.CHOSEN_BY: "{1:,} people {2} it",
+    Kind.CHOSEN_BY: "{1} people {2} it",
     Kind.UNKNOWN: "little is known that speaks for or against it",
     Kind.DISLIKED: "you did not like it before",
     Kind.AVOIDED: "you asked for less of {0}",
-    Kind.DISLIKED_CATEGORY: "you did not like your last few in {0}",
+    Kind.DISLIKED_CATEGORY: "you did not like your last few in the {0} category",
     Kind.DISLIKED_KEYWORD: "you did not like your last few {0} items",
     Kind.LIKE_DISLIKED: "it resembles {0}, which you did not like",
     Kind.ALREADY_CHOSEN: "you have already chosen it",
@@ -54,70 +55,93 @@ SECOND_MENTIONS = {
     Kind.BOUGHT_TOGETHER: "people who {2} one also {2} the other",
     Kind.NEXT_AFTER: "it is a likely next pick after that one",
     Kind.SIMILAR_ITEM: "the two are similar",
-    Kind.SAME_CATEGORY: "both are in {1}",
+    Kind.SAME_CATEGORY: "both are in the {1} category",
 }
 """Where the clause before has named the same item."""
 _OF_ITEMS = frozenset({*SECOND_MENTIONS, Kind.LIKE_DISLIKED, Kind.SUBSTITUTE})
 _OF_PEOPLE = frozenset({Kind.BOUGHT_TOGETHER, Kind.SIMILAR_USERS, Kind.POPULAR, Kind.CHOSEN_BY})
 _OF_WISHES = frozenset({Kind.QUERY, Kind.NEAR_QUERY, Kind.OFF_QUERY, Kind.AVOIDED})
-_OF_PHRASES = frozenset({Kind.INTEREST, Kind.DISLIKED_CATEGORY, Kind.DISLIKED_KEYWORD})
+_OF_CATEGORIES = frozenset({Kind.INTEREST, Kind.DISLIKED_CATEGORY})
+_NEEDS_ITS_PICK = frozenset({*_OF_WISHES, Kind.BOUGHT_BEFORE})
+# Plain lists and numbers, as an enum is slow to look up.
 _NAMES = [kind.name.lower() for kind in Kind]
-_SAME_CATEGORY, _BOUGHT_BEFORE, _WEAK = map(int, (Kind.SAME_CATEGORY, Kind.BOUGHT_BEFORE, Kind.WEAK))
+_WORDINGS = [WORDINGS.get(kind, "") for kind in Kind]
+_FOLLOWING = [
+    (WORDINGS | SECOND_MENTIONS | {Kind.WEAK: "little else points to it"}).get(k, "") for k in Kind
+]
+_IS_NO_CHOICE = np.array([kind.sign < 0 or kind == 0 for kind in EventKind])
+_IS_OF_ITEM = np.array([*(kind in _OF_ITEMS for kind in Kind), False])
+_SAME_CATEGORY, _BOUGHT_BEFORE = int(Kind.SAME_CATEGORY), int(Kind.BOUGHT_BEFORE)
+_DISLIKED_KEYWORD, _FIRST_AGAINST = int(Kind.DISLIKED_KEYWORD), int(Kind.DISLIKED)
+Said = tuple[str, Reason]
 
 
 def rationales(picks: Picks) -> Iterator[tuple[str, list[Reason]]]:
-    block, words, verb = picks.block, picks.block.catalogue.words, _verb(picks)
-    phrases: dict[int, str] = {}
+    """Most clauses recur from pick to pick, so each is worded once."""
+    catalogue, verb, chosen = picks.block.catalogue, _verb(picks), clauses(picks)
+    known: dict[tuple[int, ...], Said] = {}
+    kinds, subjects = chosen[:, :, 0], chosen[:, :, 1]
+    of_items = _IS_OF_ITEM[kinds]
+    mentions = np.zeros(kinds.shape, np.int64)
+    mentions[:, 1] = of_items[:, 0] & of_items[:, 1] & (subjects[:, 0] == subjects[:, 1])
+    mentions[:, 2] = kinds[:, 0] != NONE
+    places, turns = np.nonzero(kinds != NONE)
+    said = zip(*chosen[places, turns].T.tolist(), mentions[places, turns].tolist(), strict=True)
+    words = catalogue.words
+    for place, (row, count) in enumerate(
+        zip(picks.rows.tolist(), np.bincount(places).tolist(), strict=True)
+    ):
+        sentence, because = "", []
+        for key in islice(said, count):
+            if (own := known.get(key)) is None:
+                own = _clause(picks, place, verb, *key)
+                if key[0] not in _NEEDS_ITS_PICK:
+                    known[key] = own
+            clause, reason = own
+            if reason.get("title") == words(row).title:
+                clause = clause.replace(
+                    _quoted(reason["title"]), "your earlier item of the same name"
+                )
+            if sentence:
+                sentence += (", but " if "against" in reason else ", and ") + clause
+            else:
+                sentence = clause[0].upper() + clause[1:]
+            because.append(reason.copy())
+        yield sentence + ".", because
 
-    def phrase(row: int) -> str:
-        if row not in phrases:
-            phrases[row] = block.catalogue.spelled(block.catalogue.phrases(np.array([row]))[0])
-        return phrases[row]
 
-    for place, (row, own) in enumerate(zip(picks.rows.tolist(), clauses(picks).tolist(), strict=True)):
-        sentence, because, named = "", [], NONE
-        for turn, (kind, subject, number) in enumerate(own):
-            if kind == NONE:
-                continue
-            reason: Any = {"kind": _NAMES[kind]}
-            wording, name = WORDINGS.get(kind, ""), ""
-            if kind in _OF_ITEMS:
-                reason["item_id"], reason["title"] = item_id, title = words(subject)[:2]
-                if subject == named and kind in SECOND_MENTIONS:
-                    wording = SECOND_MENTIONS[kind]
-                elif title == words(row).title:
-                    name = "your earlier item of the same name"
-                else:
-                    name = _quoted(title)
-                named = subject
-                if kind == _SAME_CATEGORY:
-                    number = reason["category"] = phrase(number)
-            elif kind in _OF_PHRASES:
-                name = phrase(subject)
-                if kind == Kind.DISLIKED_KEYWORD:
-                    reason["text"], name = name, _quoted(name)
-                else:
-                    reason["category"] = name
-            elif kind in _OF_WISHES:
-                wishes = block.wishes[picks.owners[place]]
-                reason["text"] = (wishes.avoided if kind == Kind.AVOIDED else wishes.wanted)[subject].text
-                name = _quoted(reason["text"])
-            elif kind == _BOUGHT_BEFORE:
-                wording = _habit(picks, place, reason)
-            elif kind == _WEAK and sentence:
-                wording = "little else points to it"
-            if kind in _OF_PEOPLE:
-                reason["people"] = number
-            if turn == 2:
-                reason["against"] = True
-            clause = wording.format(name, number, verb)
-            sentence = f"{sentence}, {'but' if turn == 2 else 'and'} {clause}" if sentence else clause
-            because.append(reason)
-        yield f"{sentence[0].upper()}{sentence[1:]}.", because
+def _clause(
+    picks: Picks, place: int, verb: str, kind: int, subject: int, number: int, follows: int
+) -> Said:
+    """`follows` says that a clause before it has named the same item, or speaks for the pick."""
+    catalogue, name, detail = picks.block.catalogue, "", f"{number:,}"
+    reason: Reason = {"kind": _NAMES[kind]}
+    wording = _FOLLOWING[kind] if follows else _WORDINGS[kind]
+    if kind in _OF_PEOPLE:
+        reason["people"] = number
+    if kind in _OF_ITEMS:
+        reason["item_id"], reason["title"] = catalogue.words(subject)[:2]
+        name = _quoted(reason["title"])
+        if kind == _SAME_CATEGORY:
+            detail = reason["category"] = catalogue.spelled(catalogue.phrase(number))
+    elif kind in _OF_CATEGORIES:
+        name = reason["category"] = catalogue.spelled(catalogue.phrase(subject))
+    elif kind in _OF_WISHES:
+        wishes = picks.block.wishes[picks.owners[place]]
+        reason["text"] = (wishes.avoided if kind == Kind.AVOIDED else wishes.wanted)[subject].text
+        name = _quoted(reason["text"])
+    elif kind == _DISLIKED_KEYWORD:
+        reason["text"] = catalogue.phrase(subject)
+        name = _quoted(reason["text"])
+    elif kind == _BOUGHT_BEFORE:
+        wording = _habit(picks, place, reason)
+    if kind >= _FIRST_AGAINST:
+        reason["against"] = True
+    return wording.format(name, detail, verb), reason
 
 
 def _habit(picks: Picks, place: int, reason: Reason) -> str:
-    times, ago, every = (own[place].item() for own in picks.habits)
+    times, ago, every = (own[place].item() for own in picks.purchases)
     reason["times"] = times
     count = {1: "before", 2: "twice"}.get(times, f"{times} times")
     if math.isnan(ago):
@@ -143,14 +167,18 @@ _UNITS = (("day", 1, 21), ("week", 7, 70), ("month", 30.4, 730), ("year", 365.25
 def _quoted(text: str) -> str:
     if len(text) > TITLE_LENGTH:
         cut = text[:TITLE_LENGTH]
-        text = (cut.rpartition(" ")[0] if " " in cut[TITLE_LENGTH // 2 :] else cut[:-1]).rstrip(" ,;:-(&|/") + "…"
+        text = (cut.rpartition(" ")[0] if " " in cut[TITLE_LENGTH // 2 :] else cut[:-1]).rstrip(
+            " ,;:-(&|/"
+        ) + "…"
     return f"“{text}”"
 
 
 def _verb(picks: Picks) -> str:
-    """A rating or a view is no purchase, and a row without an order or a quantity may be neither."""
+    """A rating or a view is no purchase, and a row without an order or quantity may be none."""
     events = picks.block.snapshot.log.fitted.events
-    events = events[:: max(len(events) // SAMPLED_EVENTS, 1)]
-    kinds = events["kind"]
-    is_sale = (kinds == EventKind.PURCHASE) & ((events["quantity"] > 0) | (events["visit"] & 1 == 1))
-    return "bought" if len(events) and (is_sale | (kinds == EventKind.RETURN) | (kinds == 0)).all() and is_sale.any() else "chose"
+    events = events[:: len(events) // SAMPLED_EVENTS + 1]
+    is_sale = (events["kind"] == EventKind.PURCHASE) & (
+        (events["quantity"] > 0) | is_order(events["visit"])
+    )
+    is_no_choice = _IS_NO_CHOICE[events["kind"]]
+    return "bought" if is_sale.any() and (is_sale | is_no_choice).all() else "chose"

@@ -16,8 +16,8 @@ from r3rec.stores.items.likeness import likeness
 
 SPARSE_WEIGHT = 0.3
 """BM25's share of a fit. The rest is the cosine's."""
-MEANING_ALONE = 0.85
-"""The best fit of a phrase whose words no item has."""
+MEANING_ALONE = 0.78
+"""The best fit of a phrase whose words no item has. It is never said to match outright."""
 RELATED = 0.45
 """A place between a phrase's usual cosine with an item, and a keyphrase's with its own item."""
 
@@ -43,11 +43,11 @@ class Match:
         exact = np.zeros(len(self._catalogue), bool)
         if self.item != NONE:
             products = self._catalogue.offers.products
-            return products == products[self.item]  # type: ignore[no-any-return]
+            return products == products[self.item]
         if len(self.members) or not self._words:
             exact[self.members] = True
             return exact
-        return self._sparse[1] == len(self._words)  # type: ignore[no-any-return]
+        return self._sparse[1] == len(self._words)
 
     @cached_property
     def is_found(self) -> bool:

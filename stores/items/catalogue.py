@@ -31,7 +31,7 @@ REMEMBERED_MASKS = 64
 Value = TypeVar("Value")
 
 
-class of_the_items(Generic[Value]):  # noqa: N801
+class of_the_items(Generic[Value]):
     """A cached property that a catalogue shares with its copies for a request's own words."""
 
     def __init__(self, work_out: Callable[["Catalogue"], Value]) -> None:
@@ -186,6 +186,10 @@ class Catalogue:
         fitted, later = self.table.phrases.texts, self.later_phrases.texts
         count = len(fitted)
         return [fitted[r] if r < count else later[r - count] for r in rows.tolist() if r != NONE]
+
+    def phrase(self, row: int) -> str:
+        fitted = self.table.phrases.texts
+        return fitted[row] if row < len(fitted) else self.later_phrases.texts[row - len(fitted)]
 
     def spelled(self, phrase: str) -> str:
         """A category as the catalogue writes it."""

@@ -21,6 +21,8 @@ from r3rec.signals.numeric.arrays import Floats, unit
 from r3rec.stores.items.encoder import MAX_TOKENS, PROBE, Encoder
 from r3rec.stores.texts import text_hash
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # it is read on import
+
 CLOSE_ENOUGH = 0.97
 """The cosine that a copy must reach with the encoder, for PROBE."""
 REMEMBERED_TEXTS = 4096
@@ -40,7 +42,7 @@ def encode_query(encoder: Encoder, text: str) -> Floats:
 
 
 def _quickest(encoder: Encoder) -> Encode:
-    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111
     path = Path(cache, "r3rec", f"encoder-{text_hash(encoder.key):x}.onnx")
     with suppress(Exception):  # absent or damaged; ONNX Runtime's errors share no narrower class
         return _checked(path.read_bytes(), encoder)
@@ -63,7 +65,6 @@ def _checked(model: bytes, encoder: Encoder) -> Encode:
     import onnxruntime
     from tokenizers import Tokenizer
 
-    onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     # Without this, the 8-bit sums overflow on processors that have only AVX2.
@@ -134,7 +135,7 @@ def _in_eight_bits(model: Any) -> bytes:
             node.op_type, node.domain = "DynamicQuantizeMatMul", "com.microsoft"
             node.input.append(f"{name}.scales")
     model.opset_import.append(helper.make_opsetid("com.microsoft", 1))
-    return model.SerializeToString()  # type: ignore[no-any-return]
+    return model.SerializeToString()
 
 
 def _after_fork() -> None:
