@@ -21,6 +21,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
+import psutil
 import uvloop
 from serve_client import Connection, Server, message, running
 
@@ -34,6 +35,12 @@ class Round(NamedTuple):
     rate: float
     latencies: list[float]
     statuses: Counter[int]
+    cpu: float
+    """The server's seconds for each request, which other work on the machine changes little."""
+
+
+def cpu_seconds(server: Server) -> float:
+    return sum(sum(own.cpu_times()[:2]) for own in psutil.Process(server.process.pid).children())
 
 
 async def load(
@@ -42,19 +49,23 @@ async def load(
     start = time.perf_counter() + WARM_UP
     latencies, statuses = list[float](), Counter[int]()
 
+    everything, spent = [0], cpu_seconds(server)
+
     async def client(number: int) -> None:
         # Connections that all arrived in one instant would go to one worker.
         await asyncio.sleep(0.5 * WARM_UP * number / connections)
         connection = Connection(server.port)
         while (sent := time.perf_counter()) < start + seconds:
             status, _ = await connection.send(next(requests))
+            everything[0] += 1
             if sent >= start:
                 statuses[status] += 1
                 latencies.append(time.perf_counter() - sent)
         connection.close()
 
     await asyncio.gather(*map(client, range(connections)))
-    return Round(statuses[200] / (time.perf_counter() - start), latencies, statuses)
+    rate = statuses[200] / (time.perf_counter() - start)
+    return Round(rate, latencies, statuses, (cpu_seconds(server) - spent) / everything[0])
 
 
 def report(name: str, connections: int, rounds: list[Round], each: int = 1) -> None:
@@ -64,7 +75,7 @@ def report(name: str, connections: int, rounds: list[Round], each: int = 1) -> N
     print(
         f"| {name} | {connections} | {statistics.median(rates):,.0f} "
         f"({min(rates):,.0f} to {max(rates):,.0f}) | {1000 * cuts[49]:.1f} | {1000 * cuts[98]:.1f} "
-        f"| {failed} |",
+        f"| {1000 * statistics.median(own.cpu for own in rounds) / each:.2f} | {failed} |",
         flush=True,
     )
 
@@ -90,22 +101,27 @@ async def measure(ours: Server, peer: Server, splits: Any, rounds: int, seconds:
     histories = (tuple(filter(known.__contains__, t["history"])) for t in splits["validation"])
     distinct = list(filter(None, dict.fromkeys(histories)))
 
-    def asking(**more: str) -> Iterator[bytes]:
-        return cycle([message("POST", "/recommend", {"history": own, **more}) for own in distinct])
+    def asking(path: str = "/recommend", **more: str) -> Iterator[bytes]:
+        return cycle([message("POST", path, {"history": own, **more}) for own in distinct])
 
     systems = {
         "r3rec": (ours, asking()),
         "r3rec, brief": (ours, asking(detail="brief")),
-        "SASRec": (peer, asking()),
+        "SASRec, batched": (peer, asking()),
+        "SASRec, a call each": (peer, asking("/alone")),
     }
     for name, (server, requests) in systems.items():
         assert all([await has_ten(server, next(requests)) for _ in range(20)]), name
-    print("| | Connections | A second: median (range) | p50, ms | p99, ms | Failed |")
-    print("|---|---|---|---|---|---|")
+    print(
+        "| | Connections | A second: median (range) | p50, ms | p99, ms | CPU, ms each | Failed |"
+    )
+    print("|---|---|---|---|---|---|---|")
     for connections in CONNECTIONS:
         done = defaultdict(list)
         for _ in range(rounds):
             for name, (server, requests) in systems.items():
+                if "each" in name and connections > 32:  # its queue would outlast the round
+                    continue
                 done[name].append(await load(server, requests, connections, seconds))
         for name, own in done.items():
             report(name, connections, own)

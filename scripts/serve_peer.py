@@ -43,11 +43,16 @@ def make_app(folder: Path) -> Any:
     async def handle(request: Any) -> Any:
         return reply(await lane.do(await read_json(request)))
 
+    async def handle_alone(request: Any) -> Any:
+        return reply(await single.do(await read_json(request)))
+
     async def health(request: Any) -> Any:
         return reply({"status": "ready"})
 
     lane, app = Lane("recommend", answer, batch=BATCH, room=ROOM), guarded_app(Keys())
     app.add_api_route("/recommend", needing("read", handle), methods=["POST"])
+    single = Lane("alone", answer, batch=1, room=ROOM)
+    app.add_api_route("/alone", needing("read", handle_alone), methods=["POST"])
     app.add_api_route("/health", needing("none", health))
     answer([{"history": list(model.data_preparator.get_known_item_ids()[:3])}])
     gc.collect()

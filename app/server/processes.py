@@ -1,5 +1,6 @@
 """The worker processes, under Uvicorn's supervisor, which replaces one that dies."""
 
+import gc
 import logging
 import multiprocessing
 import os
@@ -83,6 +84,7 @@ def _worker(make_app: Callable[[], Any]) -> Any:
     except Exception as error:
         log.error("%s", error, exc_info=not isinstance(error, R3RecError))
         raise SystemExit(STARTUP_FAILURE) from None
+    gc.set_threshold(50_000)  # a batch makes thousands of dicts, and none of them is garbage yet
     log.info("A worker is ready.")
     return app
 

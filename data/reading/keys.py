@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from r3rec.data.feedback import event_name
 
 Hashes = NDArray[np.uint64]
+FEW = 200
+"""Up to so many texts, hashing each is quicker than finding the distinct ones."""
 
 
 def event_keys(events: pl.DataFrame) -> list[pl.Series]:
@@ -55,10 +57,14 @@ def _repeat_numbers(content: Hashes, file: NDArray[np.integer]) -> Hashes:
 
 
 def _text_hashes(texts: pl.Series, spelled: Callable[[str], str] = str) -> Hashes:
+    def of_each(texts: pl.Series) -> Hashes:
+        encoded = (spelled(text or "").encode() for text in texts.to_list())
+        return np.frombuffer(b"".join(blake2b(t, digest_size=8).digest() for t in encoded), "<u8")
+
+    if len(texts) <= FEW:
+        return of_each(texts)
     texts = texts.fill_null("")
-    distinct = texts.unique()
-    digests = b"".join(blake2b(spelled(t).encode(), digest_size=8).digest() for t in distinct)
-    hashes = pl.Series(np.frombuffer(digests, "<u8"))
+    hashes = pl.Series(of_each(distinct := texts.unique()))
     return texts.replace_strict(distinct, hashes, return_dtype=pl.UInt64).cast(pl.UInt64).to_numpy()
 
 
