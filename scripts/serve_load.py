@@ -58,13 +58,14 @@ async def load(
         while (sent := time.perf_counter()) < start + seconds:
             status, _ = await connection.send(next(requests))
             everything[0] += 1
-            if sent >= start:
+            if status != 200 or start <= time.perf_counter() < start + seconds:
                 statuses[status] += 1
+            if sent >= start:
                 latencies.append(time.perf_counter() - sent)
         connection.close()
 
     await asyncio.gather(*map(client, range(connections)))
-    rate = statuses[200] / (time.perf_counter() - start)
+    rate = statuses[200] / seconds
     return Round(rate, latencies, statuses, (cpu_seconds(server) - spent) / everything[0])
 
 
