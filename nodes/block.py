@@ -46,8 +46,6 @@ class Evidence(NamedTuple):
     slates: Ragged
     signals: Floats
     """SIGNALS × the candidates of all slates."""
-    closest: dict[str, Ints]
-    """For each kind of similarity and each candidate, the closest item of the history, or NONE."""
 
 
 class Block:
@@ -110,10 +108,6 @@ class Block:
         columns, places = self.catalogue.columns_for(chosen.items, ["sequence"])
         histories = Ragged(chosen.starts, places)
         return self.snapshot.models.sequence.queries(columns["sequence"], histories)
-
-    @cached_property
-    def intent_edits(self) -> Words:
-        return Words.none(len(self))
 
     @cached_property
     def may_repeat(self) -> Mask:

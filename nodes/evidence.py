@@ -6,16 +6,15 @@ from copy import copy
 import numpy as np
 
 from r3rec.nodes.block import Block, Evidence
-from r3rec.signals.items.affinity import VIEWS, affinities, closest, recency_weights
+from r3rec.signals.items.affinity import KINDS, VIEWS, affinities, closest, recency_weights
 from r3rec.signals.items.habits import OF_ITEMS, OF_USERS, habits, own_items
-from r3rec.signals.numeric.arrays import Columns, Floats, Ints, Ragged, padded, paired_dots, unit
+from r3rec.signals.numeric.arrays import Columns, Floats, Ragged, padded, paired_dots, unit
 from r3rec.signals.numeric.sparse import summed_values
 from r3rec.signals.paper.coverage import coverage
 from r3rec.signals.paper.intent import category_weights
 from r3rec.signals.paper.neighbours import neighbour_votes
 from r3rec.signals.ranking.signal_table import SIGNAL_ROWS, SIGNALS
 
-ANCHORED_KINDS = ("together", "nearby", "text")
 DECIMALS = 4
 BORROWED = [
     SIGNAL_ROWS[name]
@@ -46,17 +45,17 @@ def _own_evidence(block: Block) -> Evidence:
     slates, events = block.slates, block.events
     columns, places = block.catalogue.columns_for(np.append(slates.values, events.items))
     offered, past = np.split(places, [len(slates.values)])
-    local, anchors = Ragged(slates.starts, offered), dict[str, Ints]()
+    local = Ragged(slates.starts, offered)
     signals = np.zeros((len(SIGNAL_ROWS), len(offered)), np.float32)
     for part in (
         _from_interests(block, columns, local),
-        _from_history(block, columns, local, Ragged(events.starts, past), anchors),
+        _from_history(block, columns, local, Ragged(events.starts, past)),
         _from_habits(block, columns, local),
         _from_the_crowd(block, columns, local),
     ):
         for name, values in part:
             signals[SIGNAL_ROWS[name]] = values
-    return Evidence(slates, signals, anchors)
+    return Evidence(slates, signals)
 
 
 def _from_interests(block: Block, columns: Columns, slates: Ragged) -> Signals:
@@ -64,12 +63,8 @@ def _from_interests(block: Block, columns: Columns, slates: Ragged) -> Signals:
     names = ("intent_cosine", "short_polarity", "long_polarity", "query_cosine")
     queries = unit(np.concatenate([block.interests, block.fused[:, None]], axis=1))
     yield from zip(names, _own_dots(queries, columns["text"], slates), strict=True)
-    # What someone states outright should count for more than the judge gives to an inference.
-    for name, words in (
-        ("intent_match", block.intents.shares()),
-        ("intent_edit", block.intent_edits),
-    ):
-        yield name, category_weights(words, slates, columns["category_rows"])
+    intents = block.intents.shares()
+    yield "intent_match", category_weights(intents, slates, columns["category_rows"])
     keyphrases = block.keyphrases_of(block.slates.values)
     for name, short, long in zip(
         ("coverage_liked", "coverage_disliked"), *block.polarity, strict=True
@@ -78,16 +73,16 @@ def _from_interests(block: Block, columns: Columns, slates: Ragged) -> Signals:
         yield name, coverage(keywords, slates.starts, keyphrases, block.catalogue.embed)
 
 
-def _from_history(
-    block: Block, columns: Columns, slates: Ragged, events: Ragged, anchors: dict[str, Ints]
-) -> Signals:
+def _from_history(block: Block, columns: Columns, slates: Ragged, events: Ragged) -> Signals:
     snapshot, chosen, signs = block.snapshot, block.events.chosen, block.events.signs
     owners, half_life = slates.owners, snapshot.models.ranker.recent_half_life
-    places, counts = (events.where(signs >= 0), slates), snapshot.derived.counts
-    for kind, found in affinities(chosen, block.slates, columns, places, counts, half_life):
-        yield from zip((f"{kind}_{view}" for view in VIEWS), found.views, strict=True)
-        if kind in ANCHORED_KINDS:
-            anchors[kind] = found.anchors
+    places, derived = (events.where(signs >= 0), slates), snapshot.derived
+    tables = vars(derived.counts) | vars(derived.linear)
+    found = affinities(
+        chosen, block.slates, columns, places, tables, len(block.catalogue), half_life
+    )
+    for kind, views in zip(KINDS, found, strict=True):
+        yield from zip((f"{kind}_{view}" for view in VIEWS), views, strict=True)
 
     def by_user(values: Floats) -> Floats:
         return np.bincount(chosen.users, values, len(block)).astype(float)
@@ -97,8 +92,6 @@ def _from_history(
     # The transformer reads all events alike, so a history of weak ones must count for less.
     recent = recency_weights(chosen, half_life) * chosen.weights
     yield "sequence", lifts * by_user(recent)[owners]
-    table, wanted = snapshot.derived.linear.baskets, (block.slates, len(block.catalogue))
-    yield "linear_visit", np.sqrt(summed_values(table, chosen.rows, recent, *wanted))
     yield "history_length", np.log1p(np.diff(chosen.starts))[owners]
     people = snapshot.popularity.of_items(chosen.items)[0]
     yield (
@@ -107,9 +100,8 @@ def _from_history(
     )
 
     cosines = paired_dots(columns["text"], events.where(signs < 0), columns["text"], slates)
-    found = closest(cosines, block.events.rows.where(signs < 0), block.slates)
-    anchors["disliked"] = found.anchors
-    yield "disliked_text", found.views[0]
+    disliked = closest(cosines, block.events.rows.where(signs < 0), block.slates)
+    yield "disliked_text", disliked.views[0]
 
 
 def _from_habits(block: Block, columns: Columns, slates: Ragged) -> Signals:

@@ -17,8 +17,9 @@ QUOTAS = {
     "sequence": (35, 25),
     "text": (20, 20),
     "follows": (10, 0),
-    "together": (10, 10),
+    "together": (5, 10),
     "baskets": (25, 15),
+    "companions": (15, 0),
     "people": (0, 50),
     "votes": (5, 10),
     "demand": (10, 40),
@@ -70,6 +71,7 @@ def _searches(block: Block, allowed: Allowed, wanted: dict[str, Ints]) -> Iterat
         ("follows", derived.counts.follows),
         ("together", derived.counts.together),
         ("baskets", derived.linear.baskets),
+        ("companions", derived.linear.companions),
     ):
         yield best_of_sums(pairs, recent.rows, weights, 0.0, allowed, wanted[name])
 

@@ -39,8 +39,6 @@ class Neighbour(TypedDict):
 
 class CandidateEvidence(TypedDict):
     signals: dict[str, float]
-    closest: dict[str, str]
-    """For each kind of similarity, the closest item of the history."""
 
 
 class State(Request, total=False):

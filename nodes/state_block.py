@@ -168,7 +168,7 @@ class StateBlock(Block):
         kept = self.catalogue.available[rows]
         values = chain.from_iterable(_in_order(own["signals"]) for own in given.values())
         signals = np.fromiter(values, np.float32).reshape(-1, len(SIGNAL_ROWS))[kept].T.copy()
-        return Evidence(_one(rows[kept]), signals, {})
+        return Evidence(_one(rows[kept]), signals)
 
     def keyphrases_of(self, rows: Ints) -> Ints:
         keyphrases = super().keyphrases_of(rows)

@@ -4,13 +4,10 @@ import math
 from collections import Counter
 from typing import Any
 
-import numpy as np
-
 from r3rec.data.case import Keywords, Polarity, Weights
 from r3rec.nodes.block import Block
 from r3rec.nodes.evidence import DECIMALS
 from r3rec.nodes.state import CandidateEvidence, Neighbour, State
-from r3rec.signals.numeric.arrays import NONE
 from r3rec.signals.paper.polarity import Sides
 from r3rec.signals.paper.timeline import Timelines
 from r3rec.signals.paper.words import Words
@@ -108,15 +105,9 @@ def slate_in_words(block: Block) -> list[str]:
 
 
 def evidence_in_words(block: Block) -> dict[str, CandidateEvidence]:
-    ids, (slates, signals, closest) = block.catalogue.ids, block.evidence
+    ids, (slates, signals) = block.catalogue.ids, block.evidence
     values, names = signals.T.astype(float).round(DECIMALS).tolist(), tuple(SIGNAL_ROWS)
-    anchors = np.array(list(closest.values())).T.tolist()
     return {
-        ids[row]: {
-            "signals": dict(zip(names, own, strict=True)),
-            "closest": {
-                kind: ids[a] for kind, a in zip(closest, nearest, strict=True) if a != NONE
-            },
-        }
-        for row, own, nearest in zip(slates.values.tolist(), values, anchors, strict=True)
+        ids[row]: {"signals": dict(zip(names, own, strict=True))}
+        for row, own in zip(slates.values.tolist(), values, strict=True)
     }

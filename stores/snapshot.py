@@ -132,8 +132,8 @@ class Snapshot:
         """Do what the first request would otherwise wait for."""
         axes = self.derived.memory.axes
         self.memory.dense.nearest(np.ones((1, len(axes)), np.float32), 1)
-        self.catalogue.is_telling("")
-        _ = self.models.sequence.session, self.catalogue.rare_similarity, self.catalogue.ids
+        self.catalogue.warm()
+        _ = self.models.sequence.session
 
     def paper_only(self) -> Self:
         return replace(self, models=replace(self.models, ranker=self.models.paper_ranker))
@@ -200,15 +200,6 @@ class Snapshot:
         if not items:
             return self.catalogue
         return self._kept(json.dumps(items), lambda: self._catalogue_with(self.describe(items)))
-
-    def with_words(self, catalogue: Catalogue, words: Sequence[str], guests: object) -> Catalogue:
-        """With words that the index has never seen. Only those wake the encoder."""
-        lower = sorted({word.lower() for word in words})
-
-        def extended() -> Catalogue:
-            return catalogue.with_phrases(self.featurizer().phrases(lower))
-
-        return self._kept(json.dumps([guests, lower]), extended)
 
     def _kept(self, key: str, make: Callable[[], Catalogue]) -> Catalogue:
         """For the later stages of the same request."""

@@ -24,7 +24,7 @@ CHECK_SHARE = 0.2
 WHOLE_SLATES = 600
 """Of each question and cut. They show what the scores of real top 10s are."""
 RANDOM_NEGATIVES = 16
-HARD_NEGATIVES = {False: 16, True: 80}
+HARD_NEGATIVES = {False: 32, True: 100}
 """By whether the question is about the next visit, which has many targets."""
 FROZEN_SLATES = 300
 MOST_FROZEN_TRIALS = 1500
@@ -86,7 +86,9 @@ class HoldoutReplay:
         for n, question in enumerate(questions):
             retrieved = block.slates.row(n)
             hard = len(retrieved) if is_whole[n] else HARD_NEGATIVES[question.is_between_visits]
-            counts = hard, RANDOM_NEGATIVES
+            # Without a target among them, the retrieved items teach no ranking.
+            is_needed = is_whole[n] or np.isin(question.targets, retrieved).any()
+            counts = hard if is_needed else 1, RANDOM_NEGATIVES
             samples.append(
                 sampled_candidates(question.targets, retrieved, self._items, counts, random)
             )
@@ -97,6 +99,7 @@ class HoldoutReplay:
             signals.T,
             np.diff(owners, prepend=NONE) > 0,
             is_target,
+            is_retrieved,
             offsets,
             self._is_check[chunk][owners],
             is_retrieved & is_whole[owners],

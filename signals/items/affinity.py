@@ -1,11 +1,10 @@
 """Signals that compare each candidate with each item of its user's history."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from r3rec.signals.items.behaviour import CoOccurrence
 from r3rec.signals.items.terms import PADDING
 from r3rec.signals.numeric.arrays import (
     NONE,
@@ -14,15 +13,14 @@ from r3rec.signals.numeric.arrays import (
     Ints,
     Ragged,
     kernel,
-    padded,
     pair_count,
     paired_dots,
 )
-from r3rec.signals.numeric.sparse import paired_values
+from r3rec.signals.numeric.sparse import SparseRows, paired_values
 from r3rec.signals.paper.timeline import Timelines, decay
 
 RECENT_HALF_LIFE = 2.0
-COUNTED = ("follows", "together")
+COUNTED = ("follows", "together", "baskets", "companions")
 VECTORS = ("audience", "nearby", "text", "pairing", "topics")
 BAGS = ("words", "spelling", "categories")
 KINDS = (*COUNTED, *VECTORS, *BAGS)
@@ -48,78 +46,55 @@ def affinities(
     slates: Ragged,
     columns: Columns,
     places: tuple[Ragged, Ragged],
-    counts: CoOccurrence,
+    tables: Mapping[str, SparseRows],
+    item_count: int,
     half_life: float,
-) -> Iterator[tuple[str, Affinity]]:
-    """`places` say where the history's items and the slates' lie in `columns`."""
-    chosen, recency = history.rows, recency_weights(history, half_life)
-    latest = ((history.steps_back == 0) / history.step_sizes).astype(np.float32)
-    item_count = max(len(counts.audience_roots), int(chosen.values.max(initial=0)) + 1)
-    item_count = max(item_count, int(slates.values.max(initial=0)) + 1)
-    roots = padded(counts.audience_roots, item_count)
-    follows, together = (
-        paired_values(table, chosen, slates, item_count)
-        for table in (counts.follows, counts.together)
+) -> Iterator[Floats]:
+    """VIEWS × candidates, for each of KINDS.
+
+    `places` say where the history's items and the slates' lie in `columns`.
+    """
+    chosen, latest = (
+        history.rows,
+        ((history.steps_back == 0) / history.step_sizes).astype(np.float32),
     )
-
-    def summary(pairs: Floats, people_needed: int = 0) -> Affinity:
-        behind = together, roots, people_needed
-        return _summarise(pairs, chosen, slates, history.weights, latest, recency, *behind)
-
-    # The root spreads out the small values, where most pairs are. An anchor that says what people
-    # do needs two of them: one would give a basket away.
-    yield "follows", summary(np.sqrt(follows), 2)
-    yield "together", summary(np.sqrt(together), 2)
+    weights = history.weights, latest, recency_weights(history, half_life)
+    for kind in COUNTED:  # the root spreads out the small values, where most pairs are
+        pairs = np.sqrt(paired_values(tables[kind], chosen, slates, item_count))
+        yield _summarise(pairs, chosen, slates, *weights)
     for kind in VECTORS:
         vectors = columns["sequence" if kind == "nearby" else kind]
-        cosines = paired_dots(vectors, places[0], vectors, places[1])
-        yield kind, summary(cosines, 2 * (kind in ("audience", "nearby")))
+        pairs = paired_dots(vectors, places[0], vectors, places[1])
+        yield _summarise(pairs, chosen, slates, *weights)
     for kind in BAGS:
-        yield kind, summary(paired_bags(columns[kind], columns[f"{kind}_weights"], *places))
+        pairs = paired_bags(columns[kind], columns[f"{kind}_weights"], *places)
+        yield _summarise(pairs, chosen, slates, *weights)
 
 
 @kernel
 def _summarise(
-    pairs: Floats,
-    history: Ragged,
-    slates: Ragged,
-    weights: Floats,
-    latest: Floats,
-    recency: Floats,
-    together: Floats,
-    audience_roots: Floats,
-    people_needed: int,
-) -> Affinity:
-    """Sum up a history four ways: its last step, its recent ones, all of it, and its closest.
-
-    The first three weigh each event. The closest does not, since rationales quote it.
-    """
-    views = np.zeros((4, len(slates.values)), np.float32)
-    anchors, at = np.full(len(slates.values), NONE, np.int64), 0
+    pairs: Floats, history: Ragged, slates: Ragged, weights: Floats, latest: Floats, recency: Floats
+) -> Floats:
+    """Sum up a history four ways: its last step, its recent ones, all, and its closest item."""
+    views, at = np.zeros((4, len(slates.values)), np.float32), 0
     for user in range(len(slates.starts) - 1):
         top, length = history.starts[user], history.starts[user + 1] - history.starts[user]
         first, width = slates.starts[user], slates.starts[user + 1] - slates.starts[user]
-        for j in range(width if length else 0):
-            candidate = slates.values[first + j]
-            last = recent = total = np.float32(0)
-            best = anchored = np.float32(-np.inf)
-            for i in range(length):
-                item, pair = history.values[top + i], at + i * width + j
+        last, recent = views[0, first : first + width], views[1, first : first + width]
+        mean, best = views[2, first : first + width], views[3, first : first + width]
+        candidates = slates.values[first : first + width]
+        for i in range(top, top + length):
+            item, weight, values = history.values[i], weights[i], pairs[at : at + width]
+            as_last, as_recent, share = latest[i], recency[i], np.float32(1 / length)
+            for j in range(width):
                 # An item is no evidence for itself: `repeats` speaks for that.
-                value = pairs[pair] if item != candidate else np.float32(0)
-                weighed = value * weights[top + i]
-                last += latest[top + i] * weighed
-                recent += recency[top + i] * weighed
-                total += weighed
-                best = max(best, value)
-                if value >= anchored and item != candidate:
-                    people = together[pair] * audience_roots[item] * audience_roots[candidate]
-                    if people > people_needed - 0.5:
-                        anchored, anchors[first + j] = value, item
-            views[0, first + j], views[1, first + j] = last, recent
-            views[2, first + j], views[3, first + j] = total / length, best
-        at += length * width
-    return Affinity(views, anchors)
+                value = values[j] * weight if item != candidates[j] else np.float32(0)
+                last[j] += as_last * value
+                recent[j] += as_recent * value
+                mean[j] += share * value
+                best[j] = value if i == top else max(best[j], value)
+            at += width
+    return views
 
 
 @kernel

@@ -17,7 +17,7 @@ THIS_VISIT_TRIALS = 12_000
 NEXT_VISIT_TRIALS = 4_500
 EVENTS_PER_USER = 120
 VISITS_PER_USER = 4
-LINES_PER_ORDER = 8
+LINES_PER_ORDER = 4
 LARGEST_CART = 30
 VISITOR_SHARE = 0.4
 LONGEST_HISTORY = 2000
@@ -63,7 +63,8 @@ def cut_points(log: Events) -> list[int]:
 def held_out_questions(
     log: Events, span: range, share: float, outcomes: Timelines, random: np.random.Generator
 ) -> HeldOut:
-    """About the events at these places of a log that is oldest first, and `share` of all trials.
+    """`share` of all trials, for the cut at which `span` starts in a log that is oldest first. It
+    stops at the next cut.
 
     No user's part is large enough to set the weights alone. An item that its user ends up
     disliking, by `outcomes`, is no target.
@@ -113,7 +114,7 @@ def held_out_questions(
         targets = np.unique(events["item"][visit][is_target[visit]])
         return Question(int(users[place]), history, targets, float(now), is_between_visits=True)
 
-    is_held_out = (np.where(is_line, starts, places) >= late) & (places < later)
+    is_held_out = np.where(is_line, starts, places) >= late
     has_company = np.where(is_line, ends - starts > 1, places > starts)
     # A few first events teach the judge what to do with an empty history.
     has_company |= (places == firsts) & ~is_line & (random.random(len(events)) < 0.05)
@@ -122,7 +123,9 @@ def held_out_questions(
         is_held_out & is_target & has_company, groups, LINES_PER_ORDER, THIS_VISIT_TRIALS
     )
     # A user's first visit after the cut counts, however late it comes.
-    is_return = (places == starts) & (places > firsts) & (is_held_out | (places == late))
+    is_return = (
+        (places == starts) & (places > firsts) & is_held_out & ((places < later) | (places == late))
+    )
     is_return &= np.bincount(visits, is_target)[visits] > 0
     between = drawn(is_return, users, VISITS_PER_USER, NEXT_VISIT_TRIALS)
     return HeldOut(events, [*map(this_visit, within), *map(next_visit, between)])

@@ -14,10 +14,10 @@ from r3rec.signals.items.affinity import RECENT_HALF_LIFE
 from r3rec.signals.numeric.arrays import Floats, Ints, Mask, kernel
 from r3rec.signals.ranking.signal_table import SIGNAL_ROWS, SIGNALS
 
-AVERAGE = 0.05
+CHANCE = 0.05
 STRONG = 0.5
 """The scores of an average item, and of the least of the surest picks in usual top 10s."""
-AVERAGE_LOG_ODDS = math.log(AVERAGE / (1 - AVERAGE))
+AVERAGE_LOG_ODDS = math.log(CHANCE / (1 - CHANCE))
 FIXED_BIAS = -6.5
 MOST_LEAVES = 16
 _STRIP = 256
@@ -26,7 +26,7 @@ _FIRST_BIT = np.array([(n & -n).bit_length() - 1 for n in range(256)], np.int8)
 
 
 def verdict_of(score: float) -> Verdict:
-    return "No" if score < AVERAGE else "Partial" if score < STRONG else "Strong"
+    return "No" if score < CHANCE else "Partial" if score < STRONG else "Strong"
 
 
 class Forest(NamedTuple):
@@ -198,7 +198,7 @@ class Ranker:
         return max(self.this_visit.examples, self.next_visit.examples)
 
     def scores(self, signals: Floats) -> Floats:
-        """Each chance, on the scale that AVERAGE and STRONG fix. `signals` is SIGNALS × items."""
+        """Each chance, on the scale that CHANCE and STRONG fix. `signals` is SIGNALS × items."""
         strong, slope = self._scales(signals)
         return _sigmoid(slope * (self._by_question(ChoiceModel.log_odds, signals) - strong))
 

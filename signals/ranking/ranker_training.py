@@ -13,15 +13,19 @@ from r3rec.signals.numeric.arrays import Floats, Ints, Mask, round_robin_turns
 from r3rec.signals.ranking.ranker import FIXED_BIAS, ChoiceModel, Forest, Ranker
 from r3rec.signals.ranking.signal_table import SIGNAL_ROWS, SIGNALS
 
-STRONG_SHARE = 0.3
+STRONG_SHARE = 0.25
 """Of the places in held-out top 10s."""
 LEAST_LIFT = 1.0
 """In log-odds. However poor the picks are, a Strong one is this far above an average item."""
 MIN_EXAMPLES = 60
 MIN_EXAMPLES_FOR_TREES = 1000
-PRIOR_STRENGTH = 1.0
+PRIOR_STRENGTH = 30.0
 LEAST_WEIGHT = 0.05
 """As a share of the fixed weight, so that a dislike or an edited intent always counts."""
+RANDOM_SLATES = 0.15
+"""The weight of their loss, against that of the retrieved slates."""
+LINEAR_SHARE = 0.5
+"""Of the linear score that the trees start from. The rest is theirs to shape."""
 MAX_TREES = 200
 TREES = {
     "learning_rate": 0.08,
@@ -29,7 +33,7 @@ TREES = {
     "min_sum_hessian_in_leaf": 10,
     "lambda_l2": 20,
     "feature_fraction": 0.5,
-    "max_bin": 127,
+    "max_bin": 63,
     "deterministic": True,
     "force_col_wise": True,
     "metric": "none",
@@ -44,6 +48,7 @@ class TrainingRows(NamedTuple):
     is_first: Mask
     """Of its trial."""
     is_target: Mask
+    is_retrieved: Mask
     offsets: Floats
     is_check: Mask
     """Kept out of the fit, to stop it and to calibrate it."""
@@ -78,90 +83,116 @@ def fit_model(rows: TrainingRows, names: tuple[str, ...], seed: int) -> ChoiceMo
     if examples < MIN_EXAMPLES or rows.is_check.all() or not rows.is_served.any():
         return fixed
     signals = rows.signals[:, [SIGNAL_ROWS[name] for name in names]]
-    train = ~rows.is_check
-    weights, bias = _logistic(
-        signals[train], rows.is_target[train], rows.offsets[train], fixed.weights, FIXED_BIAS
-    )
-    forest = fixed.forest
+    learning, checking = (_ChoiceLoss(rows, part) for part in (~rows.is_check, rows.is_check))
+    weights, forest = _linear(signals[learning.part], learning, fixed.weights), fixed.forest
     if rows.is_target.sum() >= MIN_EXAMPLES_FOR_TREES:
-        forest = _boost(signals, names, rows, signals @ weights + bias + rows.offsets, seed)
-    raw = replace(fixed, weights=weights, forest=forest, bias=bias, examples=examples)
-    return _calibrate(raw, rows.where(rows.is_check))
+        weights = np.where(np.ptp(signals, axis=0) > 0, LINEAR_SHARE * weights, weights)
+        forest = _boost(signals, names, (learning, checking), signals @ weights, seed)
+    raw = replace(fixed, weights=weights, forest=forest, examples=examples)
+    return _calibrate(raw, rows.where(np.bincount(rows.trials, rows.is_served)[rows.trials] > 0))
 
 
-def _logistic(
-    signals: Floats, is_target: Mask, offsets: Floats, prior: Floats, prior_bias: float
-) -> tuple[Floats, float]:
-    """Logistic regression, pulled towards the `prior` weights and held to their signs."""
-    centre, spread = signals.mean(axis=0), signals.std(axis=0) + 1e-2
-    standard = ((signals - centre) / spread).astype(np.float32)
-
-    def loss(point: Floats) -> tuple[float, Floats]:
-        logits = standard @ point[:-1].astype(np.float32) + point[-1] + offsets
-        errors = special.expit(logits) - is_target
-        drift = point[:-1] / spread - prior
-        value = np.logaddexp(0, logits).sum() - logits[is_target].sum()
-        slope = errors.astype(np.float32) @ standard + PRIOR_STRENGTH * drift / spread
-        return value + PRIOR_STRENGTH * drift @ drift / 2, np.append(slope, errors.sum())
-
-    least = LEAST_WEIGHT * prior * spread
-    bounds = [(w if w > 0 else None, w if w < 0 else None) for w in [*least, 0]]
-    start = np.append(prior * spread, prior_bias + centre @ prior)
-    point = optimize.minimize(loss, start, jac=True, bounds=bounds, options={"maxiter": 100}).x
-    weights = point[:-1] / spread
-    return weights, float(point[-1] - centre @ weights)
-
-
-class _SlateSoftmax:
-    """The cross-entropy of each trial's targets. A large order counts for more than a small one,
-    but not in proportion."""
+class _ChoiceLoss:
+    """The cross-entropy of each trial's targets: among the retrieved items, as a top 10 needs, and
+    among random ones, as any given slate does. A large order counts for more than a small one, but
+    not in proportion."""
 
     def __init__(self, rows: TrainingRows, part: Mask) -> None:
-        self._trials = rows.is_first[part].cumsum() - 1
-        counts = np.bincount(self._trials, rows.is_target[part])[self._trials]
-        self._masses = np.sqrt(counts)
-        self._wanted = rows.is_target[part] / np.maximum(self._masses, 1)
+        self.part, trials = part, rows.trials[part]
+        is_target, is_retrieved = rows.is_target[part], rows.is_retrieved[part]
+        slates = np.flatnonzero(is_retrieved), np.flatnonzero(is_target | ~is_retrieved)
+        kinds = np.repeat([0, 1], list(map(len, slates)))
+        places = np.concatenate(slates)
+        groups = 2 * trials[places] + kinds
+        counts = np.bincount(groups, is_target[places])[groups]
+        self._places, self._groups, self._size = places[counts > 0], groups[counts > 0], len(trials)
+        masses = np.sqrt(counts) * np.where(kinds, RANDOM_SLATES, 1)
+        self._masses = masses[counts > 0]
+        self._wanted = self._masses * is_target[self._places] / counts[counts > 0]
 
-    def slopes(self, logits: Floats, data: object) -> tuple[Floats, Floats]:
+    def slopes(self, logits: Floats, data: object = None) -> tuple[Floats, Floats]:
         chances = self._chances(logits)
-        return self._masses * chances - self._wanted, self._masses * chances * (1 - chances)
+        first, second = (
+            self._masses * chances - self._wanted,
+            self._masses * chances * (1 - chances),
+        )
+        return self._by_row(first), self._by_row(second)
 
-    def loss(self, logits: Floats, data: object) -> tuple[str, float, bool]:
-        return "softmax", -np.log(self._chances(logits)) @ self._wanted, False
+    def value_and_slope(self, logits: Floats) -> tuple[float, Floats]:
+        chances = self._chances(logits)
+        value = -np.log(chances[self._wanted > 0]) @ self._wanted[self._wanted > 0]
+        return value, self._by_row(self._masses * chances - self._wanted)
+
+    def metric(self, logits: Floats, data: object) -> tuple[str, float, bool]:
+        return "cross-entropy", self.value_and_slope(logits)[0], False
 
     def _chances(self, logits: Floats) -> Floats:
-        powers = np.exp(logits)
-        return powers / np.bincount(self._trials, powers)[self._trials]
+        powers = np.exp(logits[self._places].astype(float).clip(-300, 300))
+        return powers / np.bincount(self._groups, powers)[self._groups]
+
+    def _by_row(self, values: Floats) -> Floats:
+        return np.bincount(self._places, values, self._size)
+
+
+def _linear(signals: Floats, loss: _ChoiceLoss, prior: Floats) -> Floats:
+    """Pulled towards the `prior` weights, and held to their signs."""
+    spread = signals.std(axis=0) + 1e-2
+    standard = ((signals - signals.mean(axis=0)) / spread).astype(np.float32)
+
+    def penalised(point: Floats) -> tuple[float, Floats]:
+        value, errors = loss.value_and_slope(standard @ point.astype(np.float32))
+        drift = PRIOR_STRENGTH * (point - prior * spread)
+        return value + drift @ drift / PRIOR_STRENGTH / 2, errors.astype(
+            np.float32
+        ) @ standard + drift
+
+    bounds = [(w if w > 0 else None, w if w < 0 else None) for w in LEAST_WEIGHT * prior * spread]
+    options = {"maxiter": 60}
+    return (
+        optimize.minimize(penalised, prior * spread, jac=True, bounds=bounds, options=options).x
+        / spread
+    )
 
 
 def _boost(
-    signals: Floats, names: tuple[str, ...], rows: TrainingRows, start: Floats, seed: int
+    signals: Floats,
+    names: tuple[str, ...],
+    losses: tuple[_ChoiceLoss, _ChoiceLoss],
+    start: Floats,
+    seed: int,
 ) -> Forest:
+    learning, checking = losses
     train, check = (
-        lightgbm.Dataset(signals[part], rows.is_target[part], init_score=start[part])
-        for part in (~rows.is_check, rows.is_check)
+        lightgbm.Dataset(signals[own.part], np.zeros(own.part.sum()), init_score=start[own.part])
+        for own in losses
     )
-    learning, checking = _SlateSoftmax(rows, ~rows.is_check), _SlateSoftmax(rows, rows.is_check)
     directions = [int(np.sign(SIGNALS[name].weight)) for name in names]
     booster = lightgbm.train(
         {**TREES, "objective": learning.slopes, "monotone_constraints": directions, "seed": seed},
         train,
         MAX_TREES,
         valid_sets=[check],
-        feval=checking.loss,
+        feval=checking.metric,
         callbacks=[lightgbm.early_stopping(20, verbose=False)],
     )
     return Forest.of(booster.dump_model()["tree_info"], len(names))
 
 
 def _calibrate(raw: ChoiceModel, rows: TrainingRows) -> ChoiceModel:
-    """Platt scaling on trials that the fit did not see, and the bar for Strong in their top 10s."""
+    """Platt scaling on trials that the fit did not see, and the bar for Strong in their top 10s.
+
+    What is the same for a whole slate moves no rank, so its weights are fitted only here.
+    """
+    levels = np.flatnonzero(np.equal(raw.signal_reasons, "history"))
+    of_slates = rows.signals[:, [SIGNAL_ROWS[raw.signals[n]] for n in levels]]
+    totals = raw.contributions(rows.signals.T.copy()).sum(axis=1)
+    scale, *shifts, bias = _logistic(np.column_stack([totals, of_slates]), rows)
+    weights = raw.weights.copy()
+    weights[levels] += np.array(shifts) / scale
+    raw = replace(raw, weights=weights)
     contributions = raw.contributions(rows.signals.T.copy())
-    stands_for = np.exp(rows.offsets) * ~rows.is_target + 1e-9
-    typical = np.average(contributions, axis=0, weights=stands_for)
-    totals = (contributions - typical).sum(axis=1)
-    start = np.ones(1), raw.bias + typical.sum()
-    (scale,), bias = _logistic(totals[:, None], rows.is_target, rows.offsets, *start)
+    typical = np.average(contributions, 0, np.exp(rows.offsets) * ~rows.is_target + 1e-9)
+    totals, bias = (contributions - typical).sum(axis=1), bias + scale * typical.sum()
     average = float(special.logit(rows.base_rates[rows.is_first].mean().clip(max=0.5)))
 
     def bar(is_offered: Mask) -> float:
@@ -171,5 +202,22 @@ def _calibrate(raw: ChoiceModel, rows: TrainingRows) -> ChoiceModel:
         return float(max(least, average + LEAST_LIFT))
 
     is_new = rows.signals[:, SIGNAL_ROWS["repeats"]] == 0
-    levels = {"average": average, "strong": [bar(rows.is_served & is_new), bar(rows.is_served)]}
-    return replace(raw, typical=typical, scale=float(scale), bias=bias, **levels)  # type: ignore[arg-type]
+    strong = [bar(rows.is_served & is_new), bar(rows.is_served)]
+    return replace(
+        raw, typical=typical, scale=scale, bias=float(bias), average=average, strong=strong
+    )
+
+
+def _logistic(columns: Floats, rows: TrainingRows) -> list[float]:
+    """A weight for each column, the first of them positive, and then the bias."""
+    inputs = np.column_stack([columns - (centre := columns.mean(axis=0)), np.ones(len(columns))])
+
+    def loss(point: Floats) -> tuple[float, Floats]:
+        logits, pull = inputs @ point + rows.offsets, np.r_[0, PRIOR_STRENGTH * point[1:-1], 0]
+        value = np.logaddexp(0, logits).sum() - logits[rows.is_target].sum() + pull @ point / 2
+        return value, (special.expit(logits) - rows.is_target) @ inputs + pull
+
+    start = np.r_[1, np.zeros(columns.shape[1] - 1), FIXED_BIAS]
+    bounds = [(LEAST_WEIGHT, None)] + [(None, None)] * columns.shape[1]
+    *weights, bias = optimize.minimize(loss, start, jac=True, bounds=bounds).x.tolist()
+    return [*weights, bias - centre @ weights]

@@ -26,6 +26,8 @@ PAPER_SIGNALS = {
 _AFFINITY = {
     "follows": Signal("chosen_together", 0.5),
     "together": Signal("chosen_together", 0.75),
+    "baskets": Signal("chosen_together", 0.5),
+    "companions": Signal("chosen_together", 0.25),
     "audience": Signal("chosen_together", 0.1),
     "nearby": Signal("sequence", 0.1),
     "text": Signal("similar_items", 0.75),
@@ -38,10 +40,7 @@ _AFFINITY = {
 SIGNALS = {
     **PAPER_SIGNALS,
     **{f"{kind}_{view}": _AFFINITY[kind] for view in VIEWS for kind in KINDS},
-    # Zero in all training rows, so this weight stays as it is.
-    "intent_edit": Signal("interests", 4.0),
     "sequence": Signal("sequence", 0.05),
-    "linear_visit": Signal("chosen_together", 0.5),
     "linear_history": Signal("chosen_together", 0.5),
     "linear_share": Signal("chosen_together", 0.5),
     "disliked_text": Signal("dislikes", -1.5),

@@ -30,7 +30,7 @@ def slates(count, seed, cause="popularity", is_next=False):
     size = count * 20
     is_target = np.arange(size) % 20 == 0
     is_check = np.arange(size) < size / 5
-    flags = is_target, is_target, np.zeros(size), is_check, is_check
+    flags = is_target, is_target, np.ones(size, bool), np.zeros(size), is_check, is_check
     return TrainingRows(signals.reshape(size, -1), *flags, np.full(size, 0.005))
 
 
