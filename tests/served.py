@@ -46,7 +46,7 @@ class Served:
 
     def client(self, key=None):
         headers = bearer(key) if key else {}
-        return httpx.Client(
+        return httpx.Client(  # there is no TLS, and loading certificates takes long
             base_url=self.url, headers=headers, trust_env=False, timeout=120, verify=False
         )
 

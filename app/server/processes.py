@@ -1,5 +1,6 @@
 """The worker processes, under Uvicorn's supervisor, which replaces one that dies."""
 
+import fcntl
 import gc
 import logging
 import multiprocessing
@@ -40,6 +41,8 @@ def listening(host: str, port: int) -> Iterator[socket.socket]:
             raise InputError(f"Cannot listen on {host}, port {port}: {error.strerror}.") from None
         with TemporaryDirectory(prefix="r3rec-") as runtime:
             os.environ[RUNTIME] = runtime
+            # systemd clears old files out of /tmp, unless their folder is locked.
+            fcntl.flock(os.open(runtime, os.O_RDONLY), fcntl.LOCK_SH)
             yield listener
 
 

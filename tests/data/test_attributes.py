@@ -149,3 +149,8 @@ def test_online_retail(real_data):
     assert set(fees.filter(fees.str.contains(r"^\d"))) == {"23444", "23574"}
     assert {"47559B", "47559b"} in map(set, products(reading))
     assert reading.dataset.attributes.filter(pl.col("item_id") == "85123A")["price"][0] == 2.95
+
+
+def test_beside_a_title_a_column_named_product_groups_variants(read):
+    rows = "item_id,title,product\nA,Tee in red,T\nB,Tee in blue,T\nC,Mug,M\n"
+    assert values(read(items=rows), "product") == {"A": "T", "B": "T", "C": "M"}
