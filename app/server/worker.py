@@ -1,5 +1,6 @@
 """One worker: it opens the index, and takes no connection before it is warm."""
 
+import ctypes
 import gc
 import logging
 import os
@@ -7,6 +8,7 @@ import threading
 import time
 from contextlib import suppress
 from importlib import import_module
+from itertools import count
 from typing import get_args
 
 from fastapi import FastAPI
@@ -26,6 +28,7 @@ from r3rec.stores.items.query_encoder import encode_query
 from r3rec.stores.snapshot import Snapshot
 
 FOLLOW_EVERY = 1.0
+TRIM_EVERY = 10
 log = logging.getLogger("r3rec")
 
 
@@ -61,10 +64,13 @@ def _warm(snapshot: Snapshot) -> None:
 
 def _follow(index: Index, generation: str) -> None:
     """So that the first request after a quiet spell, or a refit, finds nothing left to load."""
-    while True:
+    # glibc keeps freed memory for the thread that had it, so a worker would seem to grow.
+    trim = getattr(ctypes.CDLL(None), "malloc_trim", lambda keep: None)
+    for turn in count(1):
         time.sleep(FOLLOW_EVERY)
+        if turn % TRIM_EVERY == 0:
+            trim(0)
         with suppress(R3RecError, RuntimeError):  # the next request reports it; or it is the end
             if index.snapshot().generation != generation:
                 generation = index.snapshot().generation
                 _warm(index.snapshot())
-                gc.collect()  # the earlier generation's arrays hang in cycles

@@ -1,7 +1,7 @@
 // From answers to elements. Every string becomes a text node: nothing here parses HTML.
 
 const SHOWN_REASONS = 4;
-const SHOWN_WORDS = 8;
+const SHOWN_WORDS = 6;
 const amount = new Intl.NumberFormat("en", { maximumFractionDigits: 2, minimumFractionDigits: 2 });
 
 export function el(tag, properties = {}, ...children) {
