@@ -1,6 +1,6 @@
 """The speed benchmark: every feature through every interface, and the peer in the same run.
 
-    python scripts/speed.py --data DIR [--peer DIR] [--sets NAME...]
+    python scripts/speed.py --data DIR [--peer DIR] [--sets NAME...] [--quick]
 
 Run it on an idle machine. It writes reports/speed.json as it goes, and prints a table.
 """
@@ -29,7 +29,7 @@ from r3rec.evals.tables import FigureTable, print_table
 HERE = Path(__file__).parent
 
 
-def timed_build(events: Path, items: Path, index: Path) -> Figures:
+def timed_build(events: Path, items: Path | None, index: Path) -> Figures:
     start, ends = time.perf_counter(), {}
 
     def progress(step: str, done: float) -> None:
@@ -53,15 +53,18 @@ def json_from(*command: Any) -> Figures:
     return json.loads(subprocess.check_output(command).splitlines()[-1])
 
 
-def measure(name: str, data: Path) -> Iterator[Figures]:
+def measure(name: str, data: Path, is_thorough: bool) -> Iterator[Figures]:
     with tempfile.TemporaryDirectory() as scratch:
         events, items = write_inputs(name, data, Path(scratch))
         index = Path(scratch) / "index"
         with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
             yield fresh.submit(timed_build, events, items, index).result()
         yield json_from(sys.executable, HERE / "speed_serving.py", index)
+        if not is_thorough:
+            return
+        yield json_from(sys.executable, HERE / "speed_writes.py", index)
         shutil.rmtree(index)
-        files = "--events", events, "--items", items, "--out", scratch
+        files = "--events", events, *(("--items", items) if items else ()), "--out", scratch
         command = [sys.executable, "-m", "r3rec", "evaluate", *files]
         run = partial(subprocess.run, command, check=True, capture_output=True)
         yield {"evaluate (s)": seconds(run)}
@@ -90,6 +93,7 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--peer", type=Path)
     parser.add_argument("--sets", nargs="+", choices=NAMES, default=NAMES)
+    parser.add_argument("--quick", action="store_true", help="without rewrites and evaluate")
     parser.add_argument("--out", type=Path, default=Path("reports/speed.json"))
     options = parser.parse_args()
     options.out.parent.mkdir(exist_ok=True)
@@ -100,7 +104,7 @@ def main() -> None:
         options.out.write_text(json.dumps(results, indent=1))
 
     for name in options.sets:
-        for figures in measure(name, options.data):
+        for figures in measure(name, options.data, not options.quick):
             record(name, figures)
         if name == "games" and options.peer:
             record("RecTools, games", measure_peer(options.peer))

@@ -10,13 +10,15 @@ from r3rec.data.dataset import Dataset
 from r3rec.data.sample import write_sample
 from r3rec.evals.po4isr import load_benchmark
 
-NAMES = ("sample", "ml-latest-small", "games", "games-x10")
+NAMES = ("sample", "ml-latest-small", "online-retail", "games", "games-x10")
 COPIES = 10
 LIKE_FREQUENCY = 20
 
 
-def write_inputs(name: str, data: Path, folder: Path) -> tuple[Path, Path]:
-    """The events' file and the items'."""
+def write_inputs(name: str, data: Path, folder: Path) -> tuple[Path, Path | None]:
+    """The events' file or folder, and the items' file."""
+    if name == "online-retail":
+        return data / "online-retail-2011", None
     if name == "ml-latest-small":
         return data / name / "ratings.csv", data / name / "movies.csv"
     files = folder / "events.csv", folder / "items.csv"

@@ -23,6 +23,7 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 
 REQUESTS = 1000
 WARM_UP = 20
+ROUNDS = 5
 Figures = dict[str, Any]
 
 
@@ -43,9 +44,9 @@ def latency(call: Callable[[Any], Any], inputs: Sequence[Any], skip: int = WARM_
 def fresh_requests(recommender: Recommender) -> dict[str, list[Any]]:
     """Real users' histories, sent whole as a visitor's would be."""
     snapshot, draw = recommender.index.snapshot(), random.Random(0)
-    users = draw.choices(snapshot.log.histories.user_ids, k=REQUESTS)
-    histories = [[item for item, _, _ in snapshot.log.history(user)][-100:] for user in users]
-    items = snapshot.catalogue.ids
+    users, items = draw.choices(range(snapshot.log.user_count), k=REQUESTS), snapshot.catalogue.ids
+    chosen = snapshot.log.timelines(np.array(users), snapshot.catalogue.offers.removed).last(100)
+    histories = [[items[row] for row in chosen.rows.row(n)] or items[:1] for n in range(REQUESTS)]
     return {
         "slate": [{"history": h, "candidates": draw.sample(items, 20), "k": 20} for h in histories],
         "catalogue": [{"history": history} for history in histories],
@@ -60,8 +61,24 @@ def in_process(recommender: Recommender, kind: str, requests: list[Any]) -> Figu
             "recommend": lambda request: recommender.recommend(**request),
         }
         figures = {f"{kind}, {name} (ms)": latency(call, requests) for name, call in calls.items()}
-    batch = seconds(partial(recommender.recommend_many, requests))
-    return {**figures, f"{kind}, batch (a second)": len(requests) / batch}
+    return {**figures, f"{kind}, batch (a second)": batch_rate(recommender, requests)}
+
+
+def batch_rate(recommender: Recommender, requests: list[Any]) -> float:
+    rounds = [seconds(partial(recommender.recommend_many, requests)) for _ in range(ROUNDS)]
+    return len(requests) / float(np.median(rounds))
+
+
+def in_bulk(recommender: Recommender, requests: list[Any], scratch: Path) -> Figures:
+    brief = [{**request, "detail": "brief"} for request in requests]
+    users = recommender.index.snapshot().log.user_count
+    with ThreadPoolExecutor(2) as pool:
+        both = sum(pool.map(partial(batch_rate, recommender), [requests] * 2))
+    return {
+        "catalogue, brief batch (a second)": batch_rate(recommender, brief),
+        "catalogue, two batches at once (a second)": both,
+        "export (a second)": users / seconds(partial(recommender.export, scratch / "picks.csv")),
+    }
 
 
 @contextmanager
@@ -117,24 +134,6 @@ def studio(index: Path, requests: dict[str, list[Any]], scratch: Path) -> Figure
         }
 
 
-def writes(recommender: Recommender, requests: list[Any]) -> Figures:
-    def add_and_see(number: int) -> None:
-        item = requests[number]["history"][-1]
-        recommender.add([{"user_id": f"newcomer {number % 50}", "item_id": item}])
-        recommender.index.snapshot()
-
-    def remove_and_see(number: int) -> None:
-        recommender.remove(requests[number]["candidates"][0])
-        recommender.index.snapshot()
-
-    user = recommender.index.snapshot().log.histories.user_ids[0]
-    return {
-        "add one event (ms)": latency(add_and_see, range(120)),
-        "remove one item (ms)": latency(remove_and_see, range(30), skip=0),
-        "forget (s)": seconds(partial(recommender.forget, user)),
-    }
-
-
 def main(index: Path) -> None:
     start = time.perf_counter()
     recommender = Recommender.open(index)
@@ -145,9 +144,10 @@ def main(index: Path) -> None:
     figures["serving, peak memory (MB)"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     figures |= under_load(recommender, requests["slate"][:400])
     with tempfile.TemporaryDirectory() as scratch:
+        figures |= in_bulk(recommender, requests["catalogue"], Path(scratch))
         figures |= command_line(index, requests, Path(scratch))
         figures |= studio(index, requests, Path(scratch))
-    print(json.dumps(figures | writes(recommender, requests["slate"])))
+    print(json.dumps(figures))
 
 
 if __name__ == "__main__":
