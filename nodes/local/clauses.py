@@ -15,7 +15,7 @@ from r3rec.nodes.shelves import RISING, surges
 from r3rec.signals.items.affinity import closest
 from r3rec.signals.numeric.arrays import NONE, Floats, Ints, Mask, Ragged, paired_dots
 from r3rec.signals.paper.neighbours import neighbour_votes
-from r3rec.signals.ranking.ranker import CHANCE
+from r3rec.signals.ranking.ranker import AVERAGE
 
 NOTICEABLE = 0.1
 """In log-odds."""
@@ -84,7 +84,7 @@ def clauses(picks: Picks) -> Ints:
     best = np.argsort(-grounds[:, :, 3], axis=1, kind="stable")[:, :2]
     chosen = np.full((len(best), 3, 4), NONE, float)
     chosen[:, :2] = grounds[np.arange(len(best))[:, None], best]
-    is_no, strengths = picks.scores < CHANCE, chosen[:, :, 3]
+    is_no, strengths = picks.scores < AVERAGE, chosen[:, :, 3]
     chosen[strengths[:, 1] <= NOTICEABLE, 1, 0] = NONE
     chosen[is_no & (strengths[:, 0] <= NOTICEABLE), 0, 0] = NONE
     is_bare = chosen[:, 0, 0] == NONE

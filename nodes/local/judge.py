@@ -15,11 +15,10 @@ from r3rec.nodes.rules.boosts import boosts
 from r3rec.nodes.shelves import shelf_adjustments
 from r3rec.nodes.steering.adjustments import steering
 from r3rec.signals.numeric.arrays import Floats, Ragged
-from r3rec.signals.ranking.ranker import CHANCE, verdict_of
+from r3rec.signals.ranking.ranker import AVERAGE_LOG_ODDS, verdict_of
 from r3rec.signals.ranking.signal_table import SIGNAL_ROWS
 
 _SIGNAL_NAMES = tuple(SIGNAL_ROWS)
-_AVERAGE = np.log(CHANCE / (1 - CHANCE))
 
 
 def rank_locally(
@@ -62,7 +61,7 @@ def _adjusted(learned: Floats, kept: Floats, adjustments: list[Adjustment]) -> F
         np.sum([own.amounts for own in adjustments], axis=0),
         learned.clip(1e-15, 1 - 1e-15),
     )
-    log_odds = _AVERAGE + kept * (np.log(inside / (1 - inside)) - _AVERAGE) + amounts
+    log_odds = AVERAGE_LOG_ODDS + kept * (np.log(inside / (1 - inside)) - AVERAGE_LOG_ODDS) + amounts
     scores = 1 / (1 + np.exp(-log_odds.clip(-600, 36)))
     return np.where((kept == 1) & (amounts == 0), learned, scores)
 

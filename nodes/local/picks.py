@@ -1,10 +1,10 @@
 """What is known of the items that come back, as arrays over a whole block."""
 
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from r3rec.data.caching import cached_property
 from r3rec.nodes.adjustment import Adjustment
 from r3rec.nodes.block import Block
 from r3rec.nodes.local.anchors import anchors
