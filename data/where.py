@@ -1,8 +1,8 @@
 """The syntax of `where`: Chroma's, in which several conditions side by side must all hold."""
 
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Mapping
 from decimal import Decimal
-from itertools import count
 from numbers import Real
 from typing import Any
 
@@ -23,21 +23,21 @@ def checked_where(where: Where) -> Where:
     >>> checked_where({"brand": "Brenna", "price": {"$lt": 10}})
     {'brand': {'$eq': 'Brenna'}, 'price': {'$lt': 10}}
     """
-    return _conditions(where, 0, count(1))
+    return _conditions(where, 0, Counter())
 
 
-def _conditions(where: object, depth: int, counter: Iterator[int]) -> Where:
+def _conditions(where: object, depth: int, spent: Counter[str]) -> Where:
     if not isinstance(where, Mapping):
         raise ValueError('a condition is a dict, such as {"price": {"$lt": 10}}')
     if depth > limits.NESTING:
         raise ValueError(f"conditions may be nested {limits.NESTING} deep at most")
-    _count(counter)
+    _spend(spent, "groups", 1, 2 * MOST_CONDITIONS)
     checked: Where = {}
     for name, value in where.items():
         if name in JUNCTIONS:
             if not isinstance(value, list | tuple) or not value:
                 raise ValueError(f"{name} takes a list of conditions")
-            checked[name] = [_conditions(own, depth + 1, counter) for own in value]
+            checked[name] = [_conditions(own, depth + 1, spent) for own in value]
         elif name in OPERATORS:
             raise ValueError(
                 f'{name} belongs under an attribute, as in {{"price": {{"{name}": …}}}}'
@@ -45,12 +45,13 @@ def _conditions(where: object, depth: int, counter: Iterator[int]) -> Where:
         elif str(name).startswith("$"):
             raise _unknown(name)
         else:
-            _count(counter)
-            checked[str(name)] = _tests(value if isinstance(value, Mapping) else {"$eq": value})
+            _spend(spent, "conditions", 1, MOST_CONDITIONS)
+            tests = value if isinstance(value, Mapping) else {"$eq": value}
+            checked[str(name)] = _tests(tests, spent)
     return checked
 
 
-def _tests(tests: Mapping[Any, Any]) -> Where:
+def _tests(tests: Mapping[Any, Any], spent: Counter[str]) -> Where:
     if not tests:
         raise ValueError("an attribute needs a value or an operator")
     checked: Where = {}
@@ -61,10 +62,11 @@ def _tests(tests: Mapping[Any, Any]) -> Where:
             raise ValueError(f"{operator} joins whole conditions, so it stands above an attribute")
         elif operator not in MEMBERSHIPS:
             raise _unknown(operator)
-        elif isinstance(value, list | tuple | set) and len(value) <= limits.FILTER_VALUES:
+        elif isinstance(value, list | tuple | set):
+            _spend(spent, "values", len(value), limits.FILTER_VALUES)
             checked[operator] = list(map(_value, value))
         else:
-            raise ValueError(f"{operator} takes a list of {limits.FILTER_VALUES} values at most")
+            raise ValueError(f"{operator} takes a list")
     return checked
 
 
@@ -78,9 +80,10 @@ def _value(value: Any) -> str | bool | int | float:
     raise ValueError(f"a value is text, a finite number, true or false{hint}")
 
 
-def _count(counter: Iterator[int]) -> None:
-    if next(counter) > 2 * MOST_CONDITIONS:
-        raise ValueError(f"there may be {MOST_CONDITIONS} conditions at most")
+def _spend(spent: Counter[str], what: str, count: int, most: int) -> None:
+    spent[what] += count
+    if spent[what] > most:
+        raise ValueError(f"there may be {most} {what} at most")
 
 
 def _unknown(operator: object) -> ValueError:

@@ -33,7 +33,7 @@ def demo(
             "where": {"price": {"$lt": 20}},
         },
         "In place of the “Nonstick Omelette Pan”": {"history": ["p14"], "shelf": "similar"},
-        "What u92 may have run out of": {"user_id": "u92", "shelf": "again", "k": 2},
+        "What u272 may have run out of": {"user_id": "u272", "shelf": "again", "k": 2},
         "Trending, one of each brand": {"shelf": "trending", "max_per": {"brand": 1}},
         "u1 asks for “something for the garden”, but no houseplants": {
             "user_id": "u1",

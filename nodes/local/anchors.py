@@ -23,10 +23,18 @@ from r3rec.signals.numeric.sparse import paired_values
 FEWEST_PEOPLE = 2
 """Behind any clause about what people do. One would give a basket away."""
 LATEST_STEPS = 30
-TIES = {"together": (5.0, 2.5), "follows": (2.8, 1.0), "text": (3.0, 0.6), "nearby": (3.2, 0.0)}
-"""The weight of each kind of tie, and what it gains for the latest item."""
-COMMON_SHARE = 0.4
-"""An item that is tied to all of the picks decides less about which of them stay."""
+TIES = {
+    "together": (5.2, 1.8, 0.5),
+    "follows": (4.0, 1.1, 0.0),
+    "linear": (7.5, 2.9, 0.0),
+    "text": (1.5, 1.2, 0.8),
+    "nearby": (3.8, 0.0, 2.0),
+}
+"""For each kind of tie: its weight, what that gains for the latest item, and the weight against an
+item that is tied to all of the picks, and so decides less about which of them stay."""
+RECENCY = (2.2, 5.0)
+"""The weights of 1 / (1 + steps back), and of a decay that halves in four steps."""
+_WEIGHTS = np.array(list(TIES.values()), np.float32)
 
 
 def anchors(block: Block, picks: Ragged) -> Ints:
@@ -38,25 +46,20 @@ def anchors(block: Block, picks: Ragged) -> Ints:
     columns, places = catalogue.columns_for(np.append(rows.values, picks.values), names)
     past = Ragged(rows.starts, places[: len(rows.values)])
     own = Ragged(picks.starts, places[len(rows.values) :])
-    together = paired_values(counts.together, rows, picks, len(catalogue))
-    ties = {
-        "together": np.sqrt(together),
-        "follows": np.sqrt(paired_values(counts.follows, rows, picks, len(catalogue))),
-        "text": scales.text.place(paired_dots(columns["text"], past, columns["text"], own)),
-        "nearby": scales.nearby.place(
-            paired_dots(columns["sequence"], past, columns["sequence"], own)
-        ),
-    }
+    tables = counts.together, counts.follows, block.snapshot.derived.linear.baskets
+    together, *others = (paired_values(table, rows, picks, len(catalogue)) for table in tables)
+    text, nearby = (
+        scale.place(paired_dots(columns[name], past, columns[name], own))
+        for name, scale in (("text", scales.text), ("sequence", scales.nearby))
+    )
     shared = paired_bags(columns["categories"], columns["categories_weights"], past, own)
-    always, lately = (np.sum([TIES[name][n] * ties[name] for name in TIES], 0) for n in (0, 1))
     return _strongest(
         rows,
         picks,
         history.steps_back,
         history.weights,
-        always,
-        lately,
-        (ties["text"] >= 1) | (shared > 0.15),
+        np.array([*np.sqrt([together, *others]), text, nearby], np.float32),
+        (text >= 1) | (shared > 0.15),
         together,
         padded(counts.audience_roots, len(catalogue)),
     )
@@ -69,22 +72,26 @@ def _strongest(
     steps_back: Ints,
     weights: Floats,
     ties: Floats,
-    recent_ties: Floats,
     is_alike: Mask,
     together: Floats,
     audience_roots: Floats,
 ) -> Ints:
     found, at = np.full(len(picks.values), NONE, np.int64), 0
-    highest = np.full(len(picks.values), -np.inf)
+    highest, effects = np.full(len(found), -np.inf), np.empty(len(found))
     for user in range(len(picks.starts) - 1):
         first, width = picks.starts[user], picks.starts[user + 1] - picks.starts[user]
         for event in range(history.starts[user], history.starts[user + 1]):
             item, recency = history.values[event], 1 / (1 + steps_back[event])
-            own = 1.7 * recency + 3 * 2 ** (-steps_back[event] / 4) + 3 * np.log(weights[event])
+            effects[:width] = 0
+            own = RECENCY[0] * recency + RECENCY[1] * 2 ** (-steps_back[event] / 4)
+            own += 3 * np.log(weights[event])
+            for kind in range(len(ties)):
+                always, lately, common = _WEIGHTS[kind, 0], _WEIGHTS[kind, 1], _WEIGHTS[kind, 2]
+                for j in range(width):
+                    effects[j] += (always + recency * lately) * ties[kind, at + j]
+                    own -= common * (1 + recency) * ties[kind, at + j] / width
             for j in range(width):
-                own -= COMMON_SHARE * (ties[at + j] + recency * recent_ties[at + j]) / width
-            for j in range(width):
-                pick, effect = picks.values[first + j], ties[at + j] + recency * recent_ties[at + j]
+                pick, effect = picks.values[first + j], effects[j]
                 people = together[at + j] * audience_roots[item] * audience_roots[pick]
                 is_sayable = item != pick and (people > FEWEST_PEOPLE - 0.5 or is_alike[at + j])
                 if is_sayable and own + effect >= highest[first + j]:

@@ -61,7 +61,9 @@ def _adjusted(learned: Floats, kept: Floats, adjustments: list[Adjustment]) -> F
         np.sum([own.amounts for own in adjustments], axis=0),
         learned.clip(1e-15, 1 - 1e-15),
     )
-    log_odds = AVERAGE_LOG_ODDS + kept * (np.log(inside / (1 - inside)) - AVERAGE_LOG_ODDS) + amounts
+    log_odds = (
+        AVERAGE_LOG_ODDS + kept * (np.log(inside / (1 - inside)) - AVERAGE_LOG_ODDS) + amounts
+    )
     scores = 1 / (1 + np.exp(-log_odds.clip(-600, 36)))
     return np.where((kept == 1) & (amounts == 0), learned, scores)
 

@@ -60,8 +60,7 @@ def filter_warnings(request: Request, catalogue: Catalogue) -> list[str]:
 
 def within(categories: Iterable[str], catalogue: Catalogue) -> Mask:
     inside = np.zeros(len(catalogue), bool)
-    for category in set(categories):
-        inside[catalogue.in_category(category)] = True
+    inside[catalogue.in_categories(categories)] = True
     return inside
 
 

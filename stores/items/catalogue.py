@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from r3rec.data.errors import InputError
 from r3rec.data.text import id_spellings
 from r3rec.signals.items.word_search import WordIndex, length_weights
-from r3rec.signals.numeric.arrays import NONE, Columns, Floats, Ints, Mask, locate, padded
+from r3rec.signals.numeric.arrays import NONE, Columns, Floats, Ints, Mask, locate, padded, spans
 from r3rec.signals.numeric.quantised import Quantised
 from r3rec.stores.items.attributes import Attributes, with_rows
 from r3rec.stores.items.item_table import (
@@ -221,10 +221,12 @@ class Catalogue:
 
     def in_category(self, category: str) -> Ints:
         """The rows in a category, whatever its letter case."""
-        if (wanted := self.phrase_rows([category.strip()])[0]) == NONE:
-            return np.zeros(0, np.int64)
-        members, categories = self._by_category
-        return members[slice(*categories.searchsorted([wanted, wanted + 1]))]
+        return self.in_categories([category])
+
+    def in_categories(self, names: Iterable[str]) -> Ints:
+        wanted, (members, categories) = self.phrase_rows(map(str.strip, names)), self._by_category
+        wanted = np.unique(wanted[wanted != NONE])
+        return members[spans(*categories.searchsorted([wanted, wanted + 1]))]
 
     def rows_with(self, terms: Ints) -> Ints:
         """The items whose text has any of these hashed words. One may come several times."""
