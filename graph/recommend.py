@@ -15,7 +15,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError, create_model
 from r3rec.data.errors import InputError, invalid
 from r3rec.data.request import STRICT_KEYS, Request
 from r3rec.data.result import Result
-from r3rec.graph.running import Running
+from r3rec.graph.running import RunningRequest, finish, note_written, running_block
 from r3rec.graph.stages import STAGES, STEPS, run_stages
 from r3rec.nodes.block import Block, Context
 from r3rec.nodes.judge import ajudge
@@ -65,21 +65,19 @@ def recommend_graph(
     context_for: ContextFor, replacements: Mapping[str, Node], waits_for_llm: bool
 ) -> StateGraph[Any, Any, Any, Any]:
     graph = _Builder(State, input_schema=Request, output_schema=Result)
-    running = Running(is_used=not replacements)
 
     def block_for(state: State, name: str) -> Block:
         context = context_for(state["revision"])
-        if (block := running.block_of(state, context)) is None:
+        if (block := running_block(state, context)) is None:
             block = StateBlock(state, context)
             block.read_words(_WRITERS[name])
         return block
 
-    nodes: dict[str, Any] = {"resolve": _resolve_node(context_for, running)}
-    nodes |= {name: _node(name, block_for, running) for name in STAGES}
+    # A replaced node could change the state's objects in place.
+    nodes: dict[str, Any] = {"resolve": _resolve_node(context_for, keeps_block=not replacements)}
+    nodes |= {name: _node(name, block_for) for name in STAGES}
     if waits_for_llm:
-        nodes["judge"] = RunnableLambda(
-            nodes["judge"], _async_judge(block_for, running), name="judge"
-        )
+        nodes["judge"] = RunnableLambda(nodes["judge"], _async_judge(block_for), name="judge")
     for name, node in {**nodes, **replacements}.items():
         graph.add_node(name, node)
     # Plain edges join the branches, which are one step long. With a waiting edge, the dev server
@@ -90,47 +88,46 @@ def recommend_graph(
     return graph
 
 
-def _resolve_node(context_for: ContextFor, running: Running) -> Any:
+def _resolve_node(context_for: ContextFor, keeps_block: bool) -> Any:
     def node(request: Request) -> Any:
         context = context_for(None)
         checked = check(request, context.snapshot)
         block = resolve([checked], context)
         update = {
-            "request": checked.request,
             "revision": context.snapshot.revision,
             **history_in_words(block),
             "new_items": checked.new_items,
             "warnings": list(block.warnings[0]),
         }
-        running.start(block, update)
-        return {**dict.fromkeys(request), **update}
+        kept = RunningRequest(block, update) if keeps_block else checked.request
+        return {**dict.fromkeys(request), "request": kept, **update}
 
     return node
 
 
-def _node(name: str, block_for: BlockFor, running: Running) -> Node:
+def _node(name: str, block_for: BlockFor) -> Node:
     stage = STAGES[name]
 
     def node(state: State) -> Any:
         with _naming_edits(state, name):
             block = run_stages(block_for(state, name), name, name)
             if name == "judge":
-                running.finish(state)
+                finish(state)
                 return block.results[0]
             update = {stage.key: stage.in_words(block)}
         if block.warnings[0] != state["warnings"]:
             update["warnings"] = list(block.warnings[0])
-        running.wrote(state, block, update)
+        note_written(state, update)
         return update
 
     return node
 
 
-def _async_judge(block_for: BlockFor, running: Running) -> Any:
+def _async_judge(block_for: BlockFor) -> Any:
     async def node(state: State) -> Result:
         with _naming_edits(state, "judge"):
             block = await asyncio.to_thread(block_for, state, "judge")
-            running.finish(state)
+            finish(state)
             return (await ajudge(block))[0]
 
     return node

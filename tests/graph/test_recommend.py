@@ -293,3 +293,12 @@ def test_a_replaced_node_that_writes_the_wrong_shape_is_told_so(recommender, nod
     graph = recommender.graph_builder({node: lambda _: update}).compile()
     with pytest.raises(InputError, match=named):
         graph.invoke({"user_id": "u1"})
+
+
+def test_an_edit_during_a_pause_is_seen_and_the_request_is_saved_as_a_plain_dict(recommender):
+    graph = recommender.graph_builder().compile(InMemorySaver(), interrupt_after=["candidates"])
+    thread = {"configurable": {"thread_id": "1"}}
+    graph.invoke({"user_id": "u1"}, thread)
+    assert type(graph.get_state(thread).values["request"]) is dict
+    graph.update_state(thread, {"slate": ["p5"]}, as_node="candidates")
+    assert ids(graph.invoke(None, thread)) == ["p5"]
