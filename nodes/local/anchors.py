@@ -24,15 +24,15 @@ FEWEST_PEOPLE = 2
 """Behind any clause about what people do. One would give a basket away."""
 LATEST_STEPS = 30
 TIES = {
-    "together": (5.2, 1.8, 0.5),
-    "follows": (4.0, 1.1, 0.0),
-    "linear": (7.5, 2.9, 0.0),
-    "text": (1.5, 1.2, 0.8),
-    "nearby": (3.8, 0.0, 2.0),
+    "together": (4.7, 1.9, 1.0),
+    "follows": (3.8, 1.1, 0.0),
+    "linear": (6.8, 2.4, 0.0),
+    "text": (1.5, 1.0, 0.8),
+    "nearby": (3.7, 0.0, 1.9),
 }
 """For each kind of tie: its weight, what that gains for the latest item, and the weight against an
 item that is tied to all of the picks, and so decides less about which of them stay."""
-RECENCY = (2.2, 5.0)
+RECENCY = (2.8, 3.8)
 """The weights of 1 / (1 + steps back), and of a decay that halves in four steps."""
 _WEIGHTS = np.array(list(TIES.values()), np.float32)
 

@@ -1,6 +1,6 @@
 """What can truly be said for and against each pick, chosen for a whole block at once.
 
-A clause needs both: its claim holds, and its evidence moved the score that way.
+A clause is used only if its claim holds, and those whose evidence moved the score most come first.
 """
 
 from collections.abc import Iterator
@@ -85,7 +85,9 @@ def clauses(picks: Picks) -> Ints:
     chosen = np.full((len(best), 3, 4), NONE, float)
     chosen[:, :2] = grounds[np.arange(len(best))[:, None], best]
     is_no, strengths = picks.scores < AVERAGE, chosen[:, :, 3]
-    chosen[strengths[:, 1] <= NOTICEABLE, 1, 0] = NONE
+    # After what is true of everyone, whatever is true of this user is worth saying.
+    least = np.where(chosen[:, 0, 0] == Kind.POPULAR, -1, NOTICEABLE)
+    chosen[strengths[:, 1] <= least, 1, 0] = NONE
     chosen[is_no & (strengths[:, 0] <= NOTICEABLE), 0, 0] = NONE
     is_bare = chosen[:, 0, 0] == NONE
     # A shelf is printed, so it has doubts only where there is nothing else to say.
@@ -127,7 +129,7 @@ def _for(picks: Picks) -> Iterator[list[Clause]]:
     if block.may_repeat.any() or picks.is_listed.any():
         yield [Clause(Kind.BOUGHT_BEFORE, picks.purchases.times > 0, ASKED_FOR)]
 
-    is_shared, has_link = links.people >= FEWEST_PEOPLE, links.others != NONE
+    is_shared = links.people >= FEWEST_PEOPLE
     together, sequence = moved("chosen_together"), moved("sequence")
     by_people = np.maximum(together, 0) + np.maximum(sequence, 0) + ASKED_FOR * picks.on("together")
     follows = (sequence > 0) & (links.nearby >= LIKE_AUDIENCE)
@@ -146,7 +148,9 @@ def _for(picks: Picks) -> Iterator[list[Clause]]:
     by_taste = np.maximum(moved("interests"), 0) + np.maximum(moved("keywords"), 0)
     by_content = (by_text + by_taste) * ~picks.on("together")
     is_of_interest = (picks.interest != NONE) & ~picks.on("query") & ~picks.on("similar")
-    shares_one = has_link & (links.category != NONE)
+    # One broad genre in common, and nothing else, is no reason to name an item.
+    is_close = (links.overlap >= 0.5) | (links.nearby >= LIKE_AUDIENCE) | picks.on("similar")
+    shares_one = (links.category != NONE) & is_close
     yield [
         Clause(Kind.SIMILAR_ITEM, links.is_alike, by_content, links.others),
         Clause(Kind.INTEREST, is_of_interest & (by_taste > by_text), by_content, picks.interest),

@@ -9,6 +9,7 @@ from r3rec.nodes.adjustment import Adjustment
 from r3rec.nodes.block import Block
 from r3rec.nodes.local.anchors import anchors
 from r3rec.nodes.purchases import Purchases
+from r3rec.signals.items.affinity import paired_bags
 from r3rec.signals.numeric.arrays import NONE, Floats, Ints, Mask, Ragged, padded, paired_dots
 from r3rec.signals.numeric.sparse import paired_values
 from r3rec.stores.items.catalogue import Catalogue
@@ -29,6 +30,8 @@ class Links(NamedTuple):
     is_alike: Mask
     category: Ints
     """The narrowest one worth naming that the two share, or NONE."""
+    overlap: Floats
+    """The cosine of their lists of categories."""
 
     @classmethod
     def of(cls, block: Block, others: Ints, rows: Ints) -> "Links":
@@ -42,7 +45,8 @@ class Links(NamedTuple):
             paired_values(counts.together, *pairs, len(catalogue)) * roots[linked] * roots[rows]
         )
         columns, places = catalogue.columns_for(
-            np.append(linked, rows), ["text", "sequence", "category_rows"]
+            np.append(linked, rows),
+            ["text", "sequence", "category_rows", "categories", "categories_weights"],
         )
         left, right = Ragged(each, places[: len(rows)]), Ragged(each, places[len(rows) :])
         text, nearby = (
@@ -65,6 +69,7 @@ class Links(NamedTuple):
             nearby * is_real,
             is_alike & is_real,
             np.where(is_real, category, NONE),
+            paired_bags(columns["categories"], columns["categories_weights"], left, right),
         )
 
 

@@ -12,7 +12,7 @@ from r3rec.signals.items.families import Families, bag_kinship, weigh_bag
 from r3rec.signals.numeric.arrays import NONE, Floats, Ints, Mask, Ragged, kernel, padded
 from r3rec.stores.items.catalogue import Catalogue
 
-DEFAULT_VARIETY = 0.15
+DEFAULT_VARIETY = 0.1
 VARIED_SHELVES = ("for_you", "together", "trending")
 DISTANT_KIN, CLOSE_KIN = 0.2, 0.7
 SAME_TEXT = 0.95
@@ -31,7 +31,7 @@ def arranged(block: Block, slates: Ragged, scores: Floats, counts: Ints) -> Ragg
             Ragged(ranked.starts, places),
             np.log(own / (1 - own)),
             counts,
-            3 * varieties / (1 - 0.9 * varieties),  # in log-odds, for each relative on the shelf
+            2 * varieties / (1 - 0.9 * varieties),  # in log-odds, for each relative on the shelf
             _is_repeat(block, offered),
             groups,
             limits,
