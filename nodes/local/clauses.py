@@ -15,7 +15,7 @@ from r3rec.nodes.shelves import RISING, surges
 from r3rec.signals.items.affinity import closest
 from r3rec.signals.numeric.arrays import NONE, Floats, Ints, Mask, Ragged, paired_dots
 from r3rec.signals.paper.neighbours import neighbour_votes
-from r3rec.signals.ranking.ranker import AVERAGE
+from r3rec.signals.ranking.ranker import CHANCE
 
 NOTICEABLE = 0.1
 """In log-odds."""
@@ -84,7 +84,7 @@ def clauses(picks: Picks) -> Ints:
     best = np.argsort(-grounds[:, :, 3], axis=1, kind="stable")[:, :2]
     chosen = np.full((len(best), 3, 4), NONE, float)
     chosen[:, :2] = grounds[np.arange(len(best))[:, None], best]
-    is_no, strengths = picks.scores < AVERAGE, chosen[:, :, 3]
+    is_no, strengths = picks.scores < CHANCE, chosen[:, :, 3]
     # After what is true of everyone, whatever is true of this user is worth saying.
     least = np.where(chosen[:, 0, 0] == Kind.POPULAR, -1, NOTICEABLE)
     chosen[strengths[:, 1] <= least, 1, 0] = NONE

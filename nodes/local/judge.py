@@ -25,7 +25,7 @@ def rank_locally(
     block: Block, counts: Sequence[int], with_evidence: Sequence[bool]
 ) -> list[list[Recommendation]]:
     """Each request's best candidates, explained. Words are made for these alone."""
-    ranker, (slates, signals, *_) = block.snapshot.models.ranker, block.evidence
+    ranker, (slates, signals) = block.snapshot.models.ranker, block.evidence
     learned = ranker.scores(signals)
     # With nothing chosen, this keeps the order and stays under Strong.
     is_blank = np.diff(block.events.chosen.starts) == 0

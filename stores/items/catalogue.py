@@ -244,13 +244,6 @@ class Catalogue:
             weights[rows] = length_weights(self.take(rows, "words"), self.lookups.average_length)
         return weights
 
-    def is_telling(self, category: str) -> bool:
-        return bool(self.naming[min(self.phrase_rows([category])[0], len(self.naming) - 1)])
-
-    @property
-    def rare_similarity(self) -> float:
-        return self.lookups.text.high
-
     @of_the_items
     def naming(self) -> Floats:
         """For each phrase, how much it says as a category: more for a narrow one, and zero for an
