@@ -19,7 +19,7 @@ from r3rec.prompts.variables import item_text, judge_variables, shown_order, tag
 RELEASED = {
     "judge/v1": ("969de3c508b9", "96cbb426bb1c"),
     "judge/v2": ("d78526dd104f", "d2a651f94189"),
-    "judge/v3": ("30fd5a723148", "3c75159099b9"),
+    "judge/v3": ("6e53155ff061", "bd63a582821c"),
     "tags/v1": ("3323cea414cc", "2e38729d9cf1"),
 }
 JUDGES = [name for name in RELEASED if name.startswith("judge/")]
