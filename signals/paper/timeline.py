@@ -1,11 +1,11 @@
 """Users' events in time: the decay kernel ρ and the two horizons."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from r3rec.data.caching import cached_property
 from r3rec.data.settings import Settings
 from r3rec.signals.numeric.arrays import Floats, Ints, Mask, Ragged, kernel, owners_of, starts_of
 

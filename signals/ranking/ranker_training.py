@@ -13,7 +13,7 @@ from r3rec.signals.numeric.arrays import Floats, Ints, Mask, round_robin_turns
 from r3rec.signals.ranking.ranker import FIXED_BIAS, ChoiceModel, Forest, Ranker
 from r3rec.signals.ranking.signal_table import SIGNAL_ROWS, SIGNALS
 
-STRONG_SHARE = 0.25
+STRONG_SHARE = 0.3
 """Of the places in held-out top 10s."""
 LEAST_LIFT = 1.0
 """In log-odds. However poor the picks are, a Strong one is this far above an average item."""
