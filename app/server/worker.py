@@ -28,7 +28,7 @@ from r3rec.stores.items.query_encoder import encode_query
 from r3rec.stores.snapshot import Snapshot
 
 FOLLOW_EVERY = 1.0
-TRIM_EVERY = 10
+TRIM_EVERY, COLLECT_ALL_EVERY = 10, 120
 log = logging.getLogger("r3rec")
 
 
@@ -68,6 +68,7 @@ def _follow(index: Index, generation: str) -> None:
     trim = getattr(ctypes.CDLL(None), "malloc_trim", lambda keep: None)
     for turn in count(1):
         time.sleep(FOLLOW_EVERY)
+        gc.collect(1 if turn % COLLECT_ALL_EVERY else 2)  # a few cycles can hold large arrays
         if turn % TRIM_EVERY == 0:
             trim(0)
         with suppress(R3RecError, RuntimeError):  # the next request reports it; or it is the end

@@ -79,7 +79,7 @@ def open_generation(
     )
     dense: DenseView = exact
     with suppress(UnwritableError):
-        chroma = ChromaView(place, manifest.collection)
+        chroma = _open_chroma(place, manifest.collection)
         if chroma.size != len(derived.memory.holders):
             raise StoreError(
                 f"The user memory at {place} is incomplete. `r3rec refit` restores it."
@@ -87,6 +87,16 @@ def open_generation(
         dense = OutlivingView(chroma, exact, is_current)
     made_with = manifest.settings, manifest.encoder
     return Snapshot.of(derived, *made_with, rule, dense, manifest.generation, manifest.cursor)
+
+
+def _open_chroma(place: Path | str, name: str) -> ChromaView:
+    try:
+        return ChromaView(place, name)
+    except BaseException as error:
+        # Its Rust half panics if a rewrite deletes the folder under it, and that is no Exception.
+        if type(error).__name__ != "PanicException":
+            raise
+        raise StoreError(f"Cannot open the user memory in {place}: {error}") from None
 
 
 def read_derived(folder: Path, manifest: Manifest, thoroughly: bool = False) -> Derived:

@@ -169,3 +169,12 @@ def test_a_backup_begins_again_if_the_index_is_rewritten_under_it(live, tmp_path
     assert restored.recommend(user_id=USERS[1]) == live.recommend(user_id=USERS[1])
     with pytest.raises(StoreError, match="exists"):
         back_up(live.index.folder, tmp_path / "copy")
+
+
+def test_a_panic_of_chroma_is_a_store_error(live, monkeypatch):
+    def panic(*arguments):
+        raise type("PanicException", (BaseException,), {})("unable to open database file")
+
+    monkeypatch.setattr("r3rec.stores.disk.generation.ChromaView", panic)
+    with pytest.raises(StoreError, match="Cannot open the user memory"):
+        Recommender.open(live.index.folder)
