@@ -72,10 +72,10 @@ class LLMJudge:
     def _question(self, case: Case) -> Question[Opinion]:
         count = min(len(case["candidates"]), SLATE_SIZE)
         rationales = not self.settings.verdicts_only
-        wanted = {"rationales": rationales, "citations": rationales and self.prompt.shows_keys}
-        messages = self.prompt.render(judge_variables(case, wanted["citations"]))
-        read = partial(read_opinion, count=count, **wanted)
-        return Question(messages, judge_schema(count, **wanted), read)
+        citations = rationales and self.prompt.shows_keys
+        messages = self.prompt.render(judge_variables(case, citations))
+        read = partial(read_opinion, count=count, rationales=rationales, citations=citations)
+        return Question(messages, judge_schema(count, rationales, citations), read)
 
     def _result(self, case: Case, outcome: Outcome[Opinion], blend: Blend) -> Result:
         usage, opinion = self._usage(outcome), outcome.answer
