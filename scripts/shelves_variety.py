@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 import polars as pl
 
-LEVELS = (0, None, 0.3, 0.6, 1)
+LEVELS = (0, None, 0.3, 1)
 """None is the default."""
 CARTS = 1500
 
@@ -60,7 +60,9 @@ def _ndcg(hits, wanted):
 
 
 def _has_three_of_a_family(shelf):
-    """Three titles that begin, or end, with the same two words: a rule that r3rec does not use."""
+    """Three titles that begin, or end, with the same two words other than "SET OF" and its like.
+    r3rec uses no such rule."""
     titles = [item["title"].split() for item in shelf]
-    ends = Counter(end for own in titles for end in {tuple(own[:2]), tuple(own[-2:])})
+    pairs = (end for own in titles for end in {tuple(own[:2]), tuple(own[-2:])})
+    ends = Counter(pair for pair in pairs if "OF" not in pair)
     return max(ends.values(), default=0) >= 3

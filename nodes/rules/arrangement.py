@@ -12,7 +12,7 @@ from r3rec.signals.items.families import Families, bag_kinship, weigh_bag
 from r3rec.signals.numeric.arrays import NONE, Floats, Ints, Mask, Ragged, kernel, padded
 from r3rec.stores.items.catalogue import Catalogue
 
-DEFAULT_VARIETY = 0.1
+DEFAULT_VARIETY = 0.08
 VARIED_SHELVES = ("for_you", "together", "trending")
 DISTANT_KIN, CLOSE_KIN = 0.2, 0.7
 SAME_TEXT = 0.95

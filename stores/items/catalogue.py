@@ -4,11 +4,12 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Generic, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from r3rec.data.caching import shared_property
 from r3rec.data.errors import InputError
 from r3rec.data.text import id_spellings
 from r3rec.signals.items.word_search import WordIndex, length_weights
@@ -28,21 +29,6 @@ from r3rec.stores.items.offers import Offers
 from r3rec.stores.texts import text_hashes
 
 REMEMBERED_MASKS = 64
-Value = TypeVar("Value")
-
-
-class of_the_items(Generic[Value]):
-    """A cached property that a catalogue shares with its copies for a request's own words."""
-
-    def __init__(self, work_out: Callable[["Catalogue"], Value]) -> None:
-        self._work_out, self._name = work_out, work_out.__name__
-
-    def __get__(self, catalogue: "Catalogue", owner: object) -> Value:
-        if self._name not in catalogue._known:
-            catalogue._known[self._name] = self._work_out(catalogue)
-        value: Value = catalogue._known[self._name]
-        catalogue.__dict__[self._name] = value
-        return value
 
 
 class ItemWords(NamedTuple):
@@ -93,7 +79,8 @@ class Catalogue:
     later: Later
     later_phrases: Phrases
     lookups: Lookups
-    _known: dict[str, Any] = field(default_factory=dict, init=False)
+    shared: dict[str, Any] = field(default_factory=dict, init=False)
+    """What is worked out from the items holds for a copy with a request's own words too."""
 
     @classmethod
     def of(cls, table: ItemTable, vocabulary: Vocabulary, offers: Offers) -> Self:
@@ -104,15 +91,15 @@ class Catalogue:
     def __len__(self) -> int:
         return len(self.fitted_rows) + len(self.later.ids)
 
-    @of_the_items
+    @shared_property
     def ids(self) -> list[str]:
         return [*self.fitted_rows, *self.later.ids]
 
-    @of_the_items
+    @shared_property
     def available(self) -> Mask:
         return self.offers.offered & ~self.offers.removed
 
-    @of_the_items
+    @shared_property
     def attributes(self) -> Attributes:
         later = self.offers.later
         rows = np.fromiter(later, np.int64)
@@ -235,7 +222,7 @@ class Catalogue:
             return rows
         return np.append(rows[self.later.places[rows] == NONE], self._later_words.rows_with(terms))
 
-    @of_the_items
+    @shared_property
     def length_weights(self) -> Floats:
         """For BM25."""
         weights, rows = self.lookups.length_weights, np.flatnonzero(self.later.places != NONE)
@@ -244,7 +231,7 @@ class Catalogue:
             weights[rows] = length_weights(self.take(rows, "words"), self.lookups.average_length)
         return weights
 
-    @of_the_items
+    @shared_property
     def naming(self) -> Floats:
         """For each phrase, how much it says as a category: more for a narrow one, and zero for an
         inferred one, a mere tag or one that holds most items. The last entry is for any other."""
@@ -254,7 +241,7 @@ class Catalogue:
         weights[rows] = np.log(len(self) / sizes) * says * (2 * sizes <= len(self))
         return weights
 
-    @of_the_items
+    @shared_property
     def broad_categories(self) -> Ints:
         """They hold most items, so they tell none apart."""
         rows, sizes = np.unique(self._by_category[1], return_counts=True)
@@ -263,7 +250,7 @@ class Catalogue:
     def with_phrases(self, phrases: Phrases) -> Self:
         new = phrases.select(np.flatnonzero(self._phrase_rows(phrases.hashes) == NONE))
         extended = replace(self, later_phrases=Phrases.joined([self.later_phrases, new]))
-        object.__setattr__(extended, "_known", self._known)
+        object.__setattr__(extended, "shared", self.shared)
         return extended
 
     def with_items(self, items: ItemTable) -> Self:
@@ -297,20 +284,20 @@ class Catalogue:
         rows = np.append(order + len(self.table.phrases.hashes), NONE)
         return self.later_phrases.hashes[order], rows
 
-    @of_the_items
+    @shared_property
     def _words(self) -> dict[int, ItemWords]:
         return {}
 
-    @of_the_items
+    @shared_property
     def _later_words(self) -> WordIndex:
         rows = np.flatnonzero(self.later.places != NONE)
         return WordIndex.of(self.take(rows, "words"), rows)
 
-    @of_the_items
+    @shared_property
     def _masks(self) -> dict[str, Mask]:
         return {}
 
-    @of_the_items
+    @shared_property
     def _by_category(self) -> tuple[Ints, Ints]:
         categories = self.take(np.arange(len(self)), "category_rows")
         members, slots = np.nonzero(categories != NONE)
