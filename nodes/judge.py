@@ -7,7 +7,7 @@ from typing import Any
 
 from r3rec.data.case import SLATE_SIZE, Case
 from r3rec.data.request import DEFAULT_K, Request
-from r3rec.data.result import Result
+from r3rec.data.result import Recommendation, Result
 from r3rec.nodes.block import Block
 from r3rec.nodes.local.judge import rank_locally
 from r3rec.nodes.purchases import Purchases
@@ -38,7 +38,6 @@ async def ajudge(block: Block) -> list[Result]:
 
 
 def as_cases(block: Block) -> list[Case]:
-    counts = [max(_k(request), SLATE_SIZE) for request in block.requests]
     events, words = block.events, block.catalogue.words
 
     def history(request: int) -> Iterator[tuple[int, int]]:
@@ -53,10 +52,22 @@ def as_cases(block: Block) -> list[Case]:
             "sketches": block.sketches(request),
             "candidates": candidates,
         }
-        for request, candidates in enumerate(rank_locally(block, counts, [True] * len(block)))
+        for request, candidates in enumerate(_slates(block))
     ]
     _add_what_is_asked(cases, block)
     return cases
+
+
+def _slates(block: Block) -> list[list[Recommendation]]:
+    """What each request would get without an LLM comes first, so a fallback is just that."""
+    counts, in_full = list(map(_k, block.requests)), [True] * len(block)
+    slates = rank_locally(block, counts, in_full)
+    if min(counts) < SLATE_SIZE:
+        longer = rank_locally(block, [max(k, SLATE_SIZE) for k in counts], in_full)
+        for slate, others in zip(slates, longer, strict=True):
+            shown = {item["item_id"] for item in slate}
+            slate += [item for item in others if item["item_id"] not in shown]
+    return slates
 
 
 def _add_what_is_asked(cases: list[Case], block: Block) -> None:
