@@ -5,13 +5,12 @@ It runs in the peer's environment, with r3rec on PYTHONPATH. `serve_load.py` sta
 
 import argparse
 import gc
-import logging
 import warnings
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from r3rec.server.processes import end_with_parent, listening, run_workers, start_logging
+from r3rec.server.processes import listening, run_workers
 
 BATCH, ROOM = 64, 256
 
@@ -28,8 +27,6 @@ def make_app(folder: Path) -> Any:
     from r3rec.server.settings import Keys
     from r3rec.server.wire import read_json, reply
 
-    end_with_parent()
-    start_logging()
     warnings.simplefilter("ignore")
     threadpool_limits(1)
     torch.set_num_threads(1)
@@ -46,16 +43,20 @@ def make_app(folder: Path) -> Any:
     async def handle(request: Any) -> Any:
         return reply(await lane.do(await read_json(request)))
 
+    async def handle_alone(request: Any) -> Any:
+        return reply(await single.do(await read_json(request)))
+
     async def health(request: Any) -> Any:
         return reply({"status": "ready"})
 
     lane, app = Lane("recommend", answer, batch=BATCH, room=ROOM), guarded_app(Keys())
     app.add_api_route("/recommend", needing("read", handle), methods=["POST"])
+    single = Lane("alone", answer, batch=1, room=ROOM)
+    app.add_api_route("/alone", needing("read", handle_alone), methods=["POST"])
     app.add_api_route("/health", needing("none", health))
     answer([{"history": list(model.data_preparator.get_known_item_ids()[:3])}])
     gc.collect()
     gc.freeze()
-    logging.getLogger("r3rec").info("A worker is ready.")
     return app
 
 
