@@ -16,7 +16,7 @@ FAIR_FIT = 0.45
 KEPT_WITH_QUERY = 0.3
 """Enough for a user's taste to order the items that fit, and too little to bring in others."""
 AVOIDED = -10.0
-PER_DISLIKE, LONGEST_STREAK, FREE_DISLIKES = -0.8, 5, 2.0
+PER_DISLIKE, LONGEST_STREAK, FREE_DISLIKES = -0.45, 5, 2.0
 
 
 def steering(block: Block, slates: Ragged) -> Iterator[Adjustment]:
