@@ -16,7 +16,9 @@ FAIR_FIT = 0.45
 KEPT_WITH_QUERY = 0.3
 """Enough for a user's taste to order the items that fit, and too little to bring in others."""
 AVOIDED = -10.0
-PER_DISLIKE, LONGEST_STREAK, FREE_DISLIKES = -0.45, 5, 2.0
+FREE_DISLIKES, LONGEST_STREAK = 2, 5
+PER_DISLIKE = -0.3
+"""Times the square of their number. Short runs happen by chance, even among favourites."""
 
 
 def steering(block: Block, slates: Ragged) -> Iterator[Adjustment]:
@@ -69,6 +71,6 @@ def _streaks(block: Block, slates: Ragged) -> Adjustment:
     lengths, words = dislike_streaks(
         block.aged, past, slates, offered, catalogue.broad_categories, catalogue.naming
     )
-    amounts = PER_DISLIKE * np.clip(lengths - FREE_DISLIKES, 0, LONGEST_STREAK - FREE_DISLIKES)
+    amounts = PER_DISLIKE * np.clip(lengths - FREE_DISLIKES, 0, LONGEST_STREAK - FREE_DISLIKES) ** 2
     applies = np.bincount(block.events.users, block.events.signs < 0, len(block)) > 1
     return Adjustment("dislike_streak", applies, np.ones(len(block)), amounts.astype(float), words)
