@@ -26,10 +26,10 @@ def top_ids(rec, requests):
     return [[item["item_id"] for item in own["recommendations"]] for own in answers]
 
 
-def some_users(rec, count):
+def some_users(rec, count, seed=SEED):
     users = sorted(rec.index.snapshot().log.user_ids())
     users = [user for user in users if not user.startswith("session:")]
-    return random.Random(SEED).sample(users, min(count, len(users)))
+    return random.Random(seed).sample(users, min(count, len(users)))
 
 
 def interval(differences):
@@ -160,7 +160,7 @@ def faithful(rec, data):
 
 def reasons(rec, data):
     """100 to read: one place of each user's top 10, in turn."""
-    users = some_users(rec, 100)
+    users = some_users(rec, 100, SEED + 2)  # others than those read while the rules were written
     for number, answer in enumerate(rec.recommend_many({"user_id": user} for user in users)):
         item = answer["recommendations"][number % 10]
         print(f"{number + 1}. {item['title'][:70]} | {item['rationale']}")

@@ -23,6 +23,8 @@ from r3rec.signals.numeric.sparse import paired_values
 FEWEST_PEOPLE = 2
 """Behind any clause about what people do. One would give a basket away."""
 LATEST_STEPS = 30
+LOOSELY_RELATED = 0.45
+"""A place on the catalogue's own scale of cosines, between 0 for a usual pair and 1 for a rare."""
 TIES = {
     "together": (4.7, 1.9, 1.0),
     "follows": (3.8, 1.1, 0.0),
@@ -38,7 +40,7 @@ _WEIGHTS = np.array(list(TIES.values()), np.float32)
 
 
 def anchors(block: Block, picks: Ragged) -> Ints:
-    """Only an item of which something true can be said: people chose both, or they are alike."""
+    """Never one that is tied to the pick by one person's choices alone, or by nothing at all."""
     catalogue, counts, chosen = block.catalogue, block.snapshot.derived.counts, block.events.chosen
     history = chosen.where(chosen.steps_back < LATEST_STEPS)
     rows, scales = history.rows, catalogue.lookups
@@ -60,6 +62,7 @@ def anchors(block: Block, picks: Ragged) -> Ints:
         history.weights,
         np.array([*np.sqrt([together, *others]), text, nearby], np.float32),
         (text >= 1) | (shared > 0.15),
+        (text + nearby) / 2 >= LOOSELY_RELATED,
         together,
         padded(counts.audience_roots, len(catalogue)),
     )
@@ -73,6 +76,7 @@ def _strongest(
     weights: Floats,
     ties: Floats,
     is_alike: Mask,
+    is_related: Mask,
     together: Floats,
     audience_roots: Floats,
 ) -> Ints:
@@ -93,8 +97,9 @@ def _strongest(
             for j in range(width):
                 pick, effect = picks.values[first + j], effects[j]
                 people = together[at + j] * audience_roots[item] * audience_roots[pick]
-                is_sayable = item != pick and (people > FEWEST_PEOPLE - 0.5 or is_alike[at + j])
-                if is_sayable and own + effect >= highest[first + j]:
+                is_sayable = people > FEWEST_PEOPLE - 0.5 or is_alike[at + j]
+                is_sayable |= people == 0 and is_related[at + j]
+                if is_sayable and item != pick and own + effect >= highest[first + j]:
                     highest[first + j], found[first + j] = own + effect, item
             at += width
     return found

@@ -34,6 +34,7 @@ class Kind(IntEnum):
     BOUGHT_BEFORE = auto()
     BOUGHT_TOGETHER = auto()
     NEXT_AFTER = auto()
+    INSPIRED_BY = auto()
     SIMILAR_ITEM = auto()
     SAME_CATEGORY = auto()
     INTEREST = auto()
@@ -132,6 +133,13 @@ def _for(picks: Picks) -> Iterator[list[Clause]]:
     is_shared = links.people >= FEWEST_PEOPLE
     together, sequence = moved("chosen_together"), moved("sequence")
     by_people = np.maximum(together, 0) + np.maximum(sequence, 0) + ASKED_FOR * picks.on("together")
+    # One broad genre in common, and nothing else, is not worth saying.
+    is_close = (links.overlap >= 0.5) | (links.nearby >= LIKE_AUDIENCE) | picks.on("similar")
+    shares_one = (links.category != NONE) & is_close
+    # In a sparse log, the models often tie two items that no two people have both chosen.
+    by_models = by_people + np.maximum(moved("similar_items"), 0)
+    is_inspired = (links.others != NONE) & (by_models > 0) & ~links.is_alike & ~shares_one
+    is_inspired &= ~picks.on("together") & ~picks.on("similar") & (picks.scores >= CHANCE)
     follows = (sequence > 0) & (links.nearby >= LIKE_AUDIENCE)
     yield [
         Clause(
@@ -142,15 +150,13 @@ def _for(picks: Picks) -> Iterator[list[Clause]]:
             links.people,
         ),
         Clause(Kind.NEXT_AFTER, is_shared & follows, by_people, links.others),
+        Clause(Kind.INSPIRED_BY, is_inspired, by_models, links.others),
     ]
 
     by_text = np.maximum(moved("similar_items"), 0) + ASKED_FOR * (moved("similar") > 0)
     by_taste = np.maximum(moved("interests"), 0) + np.maximum(moved("keywords"), 0)
     by_content = (by_text + by_taste) * ~picks.on("together")
     is_of_interest = (picks.interest != NONE) & ~picks.on("query") & ~picks.on("similar")
-    # One broad genre in common, and nothing else, is no reason to name an item.
-    is_close = (links.overlap >= 0.5) | (links.nearby >= LIKE_AUDIENCE) | picks.on("similar")
-    shares_one = (links.category != NONE) & is_close
     yield [
         Clause(Kind.SIMILAR_ITEM, links.is_alike, by_content, links.others),
         Clause(Kind.INTEREST, is_of_interest & (by_taste > by_text), by_content, picks.interest),
@@ -233,7 +239,7 @@ def _inferred_doubts(picks: Picks, is_doubtful: Mask) -> Iterator[Clause]:
     inferred = [
         (Kind.SELDOM_TOGETHER, picks.has_history & is_apart, by_people),
         (Kind.OUTSIDE_INTERESTS, has_interests & is_outside & ~picks.on("query"), by_taste),
-        (Kind.UNLIKE, picks.has_history & is_unlike, moved("similar_items")),
+        (Kind.UNLIKE, picks.has_history & is_unlike & is_apart, moved("similar_items")),
         (Kind.OBSCURE, is_rare, moved("popularity")),
     ]
     amounts = np.array(

@@ -23,6 +23,7 @@ WORDINGS = {
     Kind.TRENDING: "more people than usual {2} it lately",
     Kind.BOUGHT_TOGETHER: "people who {2} {0} also {2} this",
     Kind.NEXT_AFTER: "it is a likely next pick after {0}",
+    Kind.INSPIRED_BY: "it is inspired by your choice of {0}",
     Kind.SIMILAR_ITEM: "it is similar to {0}",
     Kind.SAME_CATEGORY: "it shares the category {1} with {0}",
     Kind.INTEREST: "it matches your interest in {0}",
@@ -58,7 +59,7 @@ SECOND_MENTIONS = {
     Kind.SAME_CATEGORY: "both are in the {1} category",
 }
 """Where the clause before has named the same item."""
-_OF_ITEMS = frozenset({*SECOND_MENTIONS, Kind.LIKE_DISLIKED, Kind.SUBSTITUTE})
+_OF_ITEMS = frozenset({*SECOND_MENTIONS, Kind.INSPIRED_BY, Kind.LIKE_DISLIKED, Kind.SUBSTITUTE})
 _OF_PEOPLE = frozenset({Kind.BOUGHT_TOGETHER, Kind.SIMILAR_USERS, Kind.POPULAR, Kind.CHOSEN_BY})
 _OF_WISHES = frozenset({Kind.QUERY, Kind.NEAR_QUERY, Kind.OFF_QUERY, Kind.AVOIDED})
 _OF_CATEGORIES = frozenset({Kind.INTEREST, Kind.DISLIKED_CATEGORY})
