@@ -15,7 +15,7 @@ from r3rec.signals.numeric.sparse import paired_values
 from r3rec.stores.items.catalogue import Catalogue
 from r3rec.stores.items.likeness import kinship
 
-OF_ONE_FAMILY = 0.45
+SOMEWHAT_KIN, PLAINLY_KIN = 0.25, 0.7
 LIKE_AUDIENCE = 0.5
 """A place on the catalogue's own scale of cosines, where one pair in 200 reaches 1."""
 
@@ -60,9 +60,9 @@ class Links(NamedTuple):
         category = shared_category(catalogue, categories[left.values], categories[right.values])
         kin = kinship(catalogue, *pairs)
         # Titles alone mislead: "The Toy" is no "Toy Story". Something else must agree.
-        agrees = (kin >= OF_ONE_FAMILY / 2) | (category != NONE) & (nearby >= 1) & (text >= 1.3)
+        agrees = (kin >= SOMEWHAT_KIN) | (category != NONE) & (nearby >= 1) & (text >= 1.3)
         is_new = roots[rows] * roots[linked] == 0
-        is_alike = (kin >= OF_ONE_FAMILY) & (text >= 0.7) | (text >= 1) & (agrees | is_new)
+        is_alike = (kin >= PLAINLY_KIN) & (text >= 0.7) | (text >= 1) & (agrees | is_new)
         return cls(
             others,
             np.rint(people * is_real).astype(np.int64),
