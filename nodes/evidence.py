@@ -16,11 +16,13 @@ from r3rec.signals.paper.neighbours import neighbour_votes
 from r3rec.signals.ranking.signal_table import SIGNAL_ROWS, SIGNALS
 
 DECIMALS = 4
-BORROWED = [
-    SIGNAL_ROWS[name]
-    for name, signal in SIGNALS.items()
-    if signal.reason in ("chosen_together", "sequence", "popularity", "similar_users")
-]
+BORROWED = np.array(
+    [
+        SIGNAL_ROWS[name]
+        for name, signal in SIGNALS.items()
+        if signal.reason in ("chosen_together", "sequence", "popularity", "similar_users")
+    ]
+)
 """What a new item takes from its stand-in."""
 Signals = Iterator[tuple[str, Floats]]
 
@@ -120,7 +122,7 @@ def _from_habits(block: Block, columns: Columns, slates: Ragged) -> Signals:
         np.sqrt(sums / (np.bincount(items.owners, weights, len(block)) + 0.1)[owners]),
     )
     yield "idle_days", np.log1p(np.nan_to_num(moments.idle_days))[owners]
-    yield "next_visit", moments.is_between_visits[owners]
+    yield "next_visit", moments.is_between_visits[owners].astype(float)
     yield (
         "repeats_allowed",
         np.array([bool(r.get("allow_repeats")) for r in block.requests])[owners],

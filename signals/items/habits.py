@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from r3rec.signals.numeric.arrays import Columns, Floats, Ints, Ragged, kernel
+from r3rec.signals.numeric.arrays import Columns, Floats, Ints, Mask, Ragged, kernel
 from r3rec.signals.paper.timeline import DAY, HALF_LIFE_EVENTS, Timelines, decay
 from r3rec.signals.visits import Moments
 
@@ -54,7 +54,7 @@ def _habits(
     visits: Ints,
     weights: Floats,
     days: Floats,
-    is_between_visits: Ints,
+    is_between_visits: Mask,
     slates: Ragged,
     usual_intervals: Floats,
 ) -> Floats:
@@ -110,7 +110,6 @@ def repeat_statistics(chosen: Timelines, item_count: int) -> Columns:
     usual_share = repeats.sum() / max(choices.sum(), 1)
     usual_gap = gaps.mean() if len(gaps) else HALF_LIFE_DAYS
     waited = np.bincount(repeated, gaps, item_count) + SHRINKAGE * usual_gap
-    return {
-        "repeat_rate": np.float32((repeats + SHRINKAGE * usual_share) / (choices + SHRINKAGE)),
-        "interval": np.float32(waited / (repeats + SHRINKAGE)),
-    }  # type: ignore[dict-item]
+    rates = (repeats + SHRINKAGE * usual_share) / (choices + SHRINKAGE)
+    intervals = waited / (repeats + SHRINKAGE)
+    return {"repeat_rate": rates.astype(np.float32), "interval": intervals.astype(np.float32)}

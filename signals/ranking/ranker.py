@@ -187,7 +187,8 @@ class Ranker:
 
     @classmethod
     def fixed(cls, names: Sequence[str] = tuple(SIGNALS)) -> Self:
-        return cls(*[ChoiceModel.fixed(names)] * 2)
+        model = ChoiceModel.fixed(names)
+        return cls(model, model)
 
     @property
     def reasons(self) -> list[str]:

@@ -66,7 +66,7 @@ class TrainingRows(NamedTuple):
         return self.is_first.cumsum() - 1
 
     def where(self, kept: Mask) -> "TrainingRows":
-        return self if kept.all() else TrainingRows(*(column[kept] for column in self))
+        return self if kept.all() else self._make(column[kept] for column in self)
 
 
 def fit_ranker(rows: TrainingRows, names: tuple[str, ...], seed: int) -> Ranker:
@@ -74,8 +74,12 @@ def fit_ranker(rows: TrainingRows, names: tuple[str, ...], seed: int) -> Ranker:
     is_next = rows.signals[:, SIGNAL_ROWS["next_visit"]] > 0
     is_few = [rows.is_first[own].sum() < 5 * MIN_EXAMPLES for own in (~is_next, is_next)]
     if any(is_few):
-        return Ranker(*[fit_model(rows, names, seed)] * 2)
-    return Ranker(*(fit_model(rows.where(own), names, seed) for own in (~is_next, is_next)))
+        model = fit_model(rows, names, seed)
+        return Ranker(model, model)
+    this_visit, next_visit = (
+        fit_model(rows.where(own), names, seed) for own in (~is_next, is_next)
+    )
+    return Ranker(this_visit, next_visit)
 
 
 def fit_model(rows: TrainingRows, names: tuple[str, ...], seed: int) -> ChoiceModel:
@@ -131,7 +135,7 @@ class _ChoiceLoss:
         return powers / np.bincount(self._groups, powers)[self._groups]
 
     def _by_row(self, values: Floats) -> Floats:
-        return np.bincount(self._places, values, self._size)
+        return np.bincount(self._places, values, self._size).astype(float, copy=False)
 
 
 def _linear(signals: Floats, loss: _ChoiceLoss, prior: Floats) -> Floats:
