@@ -140,6 +140,7 @@ def _for(picks: Picks) -> Iterator[list[Clause]]:
     by_models = by_people + np.maximum(moved("similar_items"), 0)
     is_inspired = (links.others != NONE) & (by_models > 0) & ~links.is_alike & ~shares_one
     is_inspired &= ~picks.on("together") & ~picks.on("similar") & (picks.scores >= CHANCE)
+    is_inspired &= picks.people >= FEWEST_PEOPLE  # or the models know little of it
     follows = (sequence > 0) & (links.nearby >= LIKE_AUDIENCE)
     yield [
         Clause(
