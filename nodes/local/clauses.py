@@ -92,7 +92,8 @@ def clauses(picks: Picks) -> Ints:
     chosen[is_no & (strengths[:, 0] <= NOTICEABLE), 0, 0] = NONE
     is_bare = chosen[:, 0, 0] == NONE
     # A shelf is printed, so it has doubts only where there is nothing else to say.
-    if (is_open := picks.is_listed | (is_bare & is_no)).any():
+    is_asked = picks.has_history | picks.on("query") | picks.on("avoid")
+    if (is_open := picks.is_listed | (is_bare & is_no & is_asked)).any():
         doubts = _first(list(_against(picks, is_no)), len(best)).T
         chosen[is_open, 2] = doubts[is_open]
         chosen[is_no & (chosen[:, 2, 0] != NONE), 1, 0] = NONE

@@ -95,6 +95,12 @@ def test_why_not_names_a_filter(recommender):
     )
 
 
+def test_a_new_visitors_shelf_says_how_many_chose_each_item(recommender):
+    for item in recommender.recommend()["recommendations"]:
+        (reason,) = item["because"]
+        assert reason["people"] == len(AUDIENCES[item["item_id"]])
+
+
 def test_results_share_no_reason(recommender):
     first, second = recommender.recommend_many([{"history": ["p1"]}] * 2)
     first["recommendations"][0]["because"][0].clear()
