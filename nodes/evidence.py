@@ -123,10 +123,7 @@ def _from_habits(block: Block, columns: Columns, slates: Ragged) -> Signals:
     )
     yield "idle_days", np.log1p(np.nan_to_num(moments.idle_days))[owners]
     yield "next_visit", moments.is_between_visits[owners].astype(float)
-    yield (
-        "repeats_allowed",
-        np.array([bool(r.get("allow_repeats")) for r in block.requests])[owners],
-    )
+    yield "repeats_allowed", block.may_repeat[owners].astype(float)
 
 
 def _from_the_crowd(block: Block, columns: Columns, slates: Ragged) -> Signals:
@@ -137,8 +134,11 @@ def _from_the_crowd(block: Block, columns: Columns, slates: Ragged) -> Signals:
     yield from zip(("popularity", "trend", "buzz", "season"), np.log1p(totals), strict=True)
     # Zero for an item that nobody chose, so that the judge cannot learn to favour dead stock.
     yield from zip(("momentum", "surge"), np.sqrt(totals[1:3] / (totals[0] + 5)), strict=True)
-    for name in ("era", "approval"):
-        yield name, columns[name][slates.values]
+    # Those who have chosen it since the fit lie at the very end of the log.
+    era, fitted = (columns[name][slates.values] for name in ("era", "people"))
+    later = np.maximum(totals[0] - fitted, 0)
+    yield "era", era + (1 - era) * later / (fitted + later + 1)
+    yield "approval", columns["approval"][slates.values]
 
 
 def _own_dots(queries: Floats, vectors: Floats, slates: Ragged) -> Floats:

@@ -50,7 +50,7 @@ def usual_sources(block: Block, allowed: Allowed, sizes: Ints) -> Iterator[Ints]
 def _searches(block: Block, allowed: Allowed, wanted: dict[str, Ints]) -> Iterator[Ints]:
     snapshot, catalogue, derived = block.snapshot, block.catalogue, block.snapshot.derived
     own, habits = own_items(block.past, block.moments)
-    if any(request.get("allow_repeats") for request in block.requests):
+    if block.may_repeat.any():
         each = Ragged(own.starts, np.arange(len(habits)))
         lists = _lists(Ragged(np.arange(len(habits) + 1), own.values))
         yield best_of_sums(lists, each, habits, 0.0, allowed, wanted["own"])

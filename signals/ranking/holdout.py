@@ -20,6 +20,8 @@ VISITS_PER_USER = 4
 LINES_PER_ORDER = 4
 LARGEST_CART = 30
 VISITOR_SHARE = 0.4
+BLANK_SHARE = 0.05
+"""Of first events and of carts. They teach the judge what to do with an empty history."""
 LONGEST_HISTORY = 2000
 
 
@@ -96,6 +98,7 @@ def held_out_questions(
             lines = places[starts[place] : ends[place]]
             lines = lines[is_line[lines] & (events["item"][lines] != events["item"][place])]
             cart = random.permutation(lines)[: int((min(len(lines), LARGEST_CART) + 1) ** size)]
+            cart = cart[:0] if is_visitor < BLANK_SHARE else cart
             history = np.append(history[(history < starts[place]) | ~is_line[history]], cart)
         if is_visitor < VISITOR_SHARE:
             history = history[history >= starts[place]]
@@ -116,8 +119,7 @@ def held_out_questions(
 
     is_held_out = np.where(is_line, starts, places) >= late
     has_company = np.where(is_line, ends - starts > 1, places > starts)
-    # A few first events teach the judge what to do with an empty history.
-    has_company |= (places == firsts) & ~is_line & (random.random(len(events)) < 0.05)
+    has_company |= (places == firsts) & ~is_line & (random.random(len(events)) < BLANK_SHARE)
     groups = np.where(is_line, starts, places)
     within = drawn(
         is_held_out & is_target & has_company, groups, LINES_PER_ORDER, THIS_VISIT_TRIALS

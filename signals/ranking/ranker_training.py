@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import lightgbm
 import numpy as np
@@ -66,7 +66,8 @@ class TrainingRows(NamedTuple):
         return self.is_first.cumsum() - 1
 
     def where(self, kept: Mask) -> "TrainingRows":
-        return self if kept.all() else self._make(column[kept] for column in self)
+        columns: tuple[Any, ...] = self
+        return self if kept.all() else TrainingRows(*(column[kept] for column in columns))
 
 
 def fit_ranker(rows: TrainingRows, names: tuple[str, ...], seed: int) -> Ranker:
