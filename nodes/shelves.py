@@ -115,12 +115,8 @@ def _again_sources(block: Block, allowed: Allowed, sizes: Ints) -> Iterator[Ints
 def _again(block: Block, applies: Mask, slates: Ragged) -> tuple[float, Floats, int]:
     purchases = Purchases.of(block.past, slates, block.catalogue.offers.products, block.now)
     used_up = np.maximum(purchases.days_ago, 0.01) / np.maximum(purchases.every_days, 0.5)
-    too_soon = np.nan_to_num(np.clip(np.log(used_up / 0.6), -2, 0))
-    return (
-        1.0,
-        1.5 * too_soon + np.select([purchases.times > 1, purchases.times > 0], [1, 0], -8),
-        NONE,
-    )
+    too_soon = np.nan_to_num(np.clip(np.log(used_up / 0.3), -2, 0))
+    return 1.0, np.where(purchases.times > 0, too_soon, -8), NONE
 
 
 def _trending_sources(block: Block, allowed: Allowed, sizes: Ints) -> Iterator[Ints]:

@@ -72,10 +72,15 @@ class Timelines:
     def rows(self) -> Ragged:
         return Ragged(self.starts, self.items)
 
-    @cached_property
+    @property
     def chosen(self) -> "Timelines":
         """Without dislikes, which must never make a similar item look wanted."""
-        return self.where(self.signs >= 0)
+        return self._without_dislikes or self
+
+    @cached_property
+    def _without_dislikes(self) -> "Timelines | None":
+        """None where that is itself, since a cycle would keep the arrays for the collector."""
+        return self.where(self.signs >= 0) if self.signs.min(initial=0) < 0 else None
 
     def where(self, kept: Mask) -> "Timelines":
         if kept.all():
