@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
-from itertools import pairwise, product, takewhile
+from itertools import pairwise
 from typing import Any, get_type_hints
 
 from langchain_core.runnables import RunnableLambda
@@ -16,7 +16,7 @@ from r3rec.data.errors import InputError, invalid
 from r3rec.data.request import STRICT_KEYS, Request
 from r3rec.data.result import Result
 from r3rec.graph.running import RunningRequest, finish, note_written, running_block
-from r3rec.graph.stages import STAGES, STEPS, run_stages
+from r3rec.graph.stages import NODES, STAGES, run_stages
 from r3rec.nodes.block import Block, Context
 from r3rec.nodes.judge import ajudge
 from r3rec.nodes.resolve import check, resolve
@@ -30,13 +30,8 @@ Node = Callable[[State], Any]
 BlockFor = Callable[[State, str], Block]
 
 _WRITERS = {
-    name: {"events": "resolve"}
-    | {
-        stage.key: earlier
-        for step in takewhile(lambda step, name=name: name not in step, STEPS)  # type: ignore[misc]
-        for earlier, stage in step.items()
-    }
-    for name in STAGES
+    name: {"events": "resolve"} | {STAGES[earlier].key: earlier for earlier in list(STAGES)[:place]}
+    for place, name in enumerate(STAGES)
 }
 """For each node, the keys that were written before it, and by which node."""
 
@@ -80,11 +75,8 @@ def recommend_graph(
         nodes["judge"] = RunnableLambda(nodes["judge"], _async_judge(block_for), name="judge")
     for name, node in {**nodes, **replacements}.items():
         graph.add_node(name, node)
-    # Plain edges join the branches, which are one step long. With a waiting edge, the dev server
-    # reports no next node after a stop there, and Studio offers no way on.
-    for before, after in pairwise([[START], ["resolve"], *STEPS, [END]]):
-        for source, target in product(before, after):
-            graph.add_edge(source, target)
+    for before, after in pairwise([START, *NODES, END]):
+        graph.add_edge(before, after)
     return graph
 
 

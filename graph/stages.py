@@ -23,32 +23,20 @@ class Stage(NamedTuple):
     in_words: Callable[[Block], Any]
 
 
-STEPS: tuple[dict[str, Stage], ...] = (
-    {
-        "item_semantics": Stage(
-            item_semantics, "keyphrases", "keyphrases", wording.keyphrases_in_words
-        )
-    },
-    {
-        "intent": Stage(intent, "intents", "intents", wording.intents_in_words),
-        "polarity": Stage(polarity, "polarity", "polarity", wording.polarity_in_words),
-    },
-    {
-        "similar_users": Stage(
-            similar_users, "neighbours", "neighbours", wording.neighbours_in_words
-        )
-    },
-    {"candidates": Stage(candidates, "slates", "slate", wording.slate_in_words)},
-    {"evidence": Stage(evidence, "evidence", "evidence", wording.evidence_in_words)},
-    {
-        "judge": Stage(
-            judge, "results", "recommendations", lambda b: b.results[0]["recommendations"]
-        )
-    },
-)
-"""They follow `resolve`, which makes the block. The stages of one step do not read each other."""
+STAGES = {
+    "item_semantics": Stage(
+        item_semantics, "keyphrases", "keyphrases", wording.keyphrases_in_words
+    ),
+    "polarity": Stage(polarity, "polarity", "polarity", wording.polarity_in_words),
+    "intent": Stage(intent, "intents", "intents", wording.intents_in_words),
+    "similar_users": Stage(similar_users, "neighbours", "neighbours", wording.neighbours_in_words),
+    "candidates": Stage(candidates, "slates", "slate", wording.slate_in_words),
+    "evidence": Stage(evidence, "evidence", "evidence", wording.evidence_in_words),
+    "judge": Stage(judge, "results", "recommendations", lambda b: b.results[0]["recommendations"]),
+}
+"""They follow `resolve`, which makes the block. `polarity` and `intent` do not read each other, but
+a parallel branch would cost LangGraph more than both take."""
 
-STAGES = {name: stage for step in STEPS for name, stage in step.items()}
 NODES = ("resolve", *STAGES)
 
 

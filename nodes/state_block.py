@@ -49,7 +49,7 @@ class StateBlock(Block):
         if "keyphrases" in keys:
             self._edits = self._edited_keyphrases()
             self._learn(chain.from_iterable(self._edits.values()))
-        if "polarity" in keys:
+        if "intents" in keys:
             intents, inferred = self._state["intents"], self._inferred_intents
             self._learn(chain(intents.keys() - inferred.keys(), *self._sides))
             rows = self.catalogue.phrase_rows(intents).tolist()

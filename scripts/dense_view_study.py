@@ -26,7 +26,7 @@ catalogue, memory = snapshot.catalogue, snapshot.derived.memory
 stored = memory.sketches.select(memory.holders[:, -1])
 
 block = resolve([check({"history": trial.seen}, snapshot) for trial in trials], context)
-run_stages(block, last="polarity")
+run_stages(block, last="intent")
 asked = Sketch(block.intents, block.polarity.long.liked)
 means = asked.dense_view(catalogue.embed)
 by_mean = ExactView(stored.vectors.vectors).nearest(means, NEAREST)

@@ -107,7 +107,7 @@ class Browser:
 
     def profile(self, request: Any) -> Profile:
         context = Context(self._index.snapshot())
-        block = run_stages(resolve([check(request, context.snapshot)], context), last="polarity")
+        block = run_stages(resolve([check(request, context.snapshot)], context), last="intent")
         return {
             "events": wording.history_in_words(block)["events"],
             "intents": wording.intents_in_words(block),
