@@ -104,7 +104,7 @@ def seconds(time: str) -> float:
 def backup(
     index: IndexFolder, out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder.")]
 ) -> None:
-    """Copy an index as it is at one moment, while it is being served and written to."""
+    """Copy an index that is in use. The copy is as the index was at one moment."""
     from r3rec.cli.console import say
     from r3rec.graph.index.opening import upgraded_index
     from r3rec.stores.disk.backup import back_up

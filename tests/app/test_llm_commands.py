@@ -64,7 +64,8 @@ def test_calibrate_stores_a_weight_that_recommend_then_uses(r3rec, llm, slates, 
     llm.behaviour = play.knowing(slates) if knows else play.guessing()
     # The local judge seldom misses on the sample, so even an oracle needs many slates to show.
     printed = r3rec("calibrate --index shop.index LLM --slates 60")
-    assert "60 calls" in printed.err and "60 valid replies" in printed.out
+    assert 55 <= len(llm.calls) <= 60  # two visitors with one history share a call
+    assert f"{len(llm.calls)} calls" in printed.err and "60 valid replies" in printed.out
     stored = Index(Path("shop.index")).calibration(f"double@{load_prompt('judge/v3').hash}")
     assert weights[0] <= stored["weight"] <= weights[1]
 
