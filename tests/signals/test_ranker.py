@@ -149,14 +149,12 @@ def test_orders_give_questions_about_a_cart_and_about_the_next_order():
     carts = set()
     for own in held_out.questions:
         past, (order,) = held_out.events[own.history], set(own.targets // 4)
-        assert 4 * order >= cuts[0] and set(past["user"]) == {order % 100}
+        assert 4 * order >= cuts[0] and set(past["user"]) <= {order % 100}
         assert (past["time"] <= own.now).all() and not set(own.targets) & set(past["item"])
         lines = past["item"][past["item"] // 4 == order] % 4
-        assert (len(own.targets), len(lines) > 0) == (
-            (4, False) if own.is_between_visits else (1, True)
-        )
+        assert len(own.targets) == (4 if own.is_between_visits else 1)
         carts.add((*sorted(lines), *own.targets % 4))
-    assert {(0, 3), (3, 0), (0, 1, 3, 2), (0, 1, 2, 3)} <= carts
+    assert {(2,), (0, 3), (3, 0), (0, 1, 3, 2), (0, 1, 2, 3)} <= carts
 
 
 def test_the_offsets_undo_the_sampling_of_candidates():
