@@ -1,10 +1,12 @@
 """Requests through the stages a block at a time, on every core, without a graph's cost for each."""
 
 import asyncio
+import gc
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -23,6 +25,7 @@ LLM_BLOCK = 512
 """Larger, so that the LLM's calls are seldom left waiting for the slowest one."""
 MOST_THREADS = 4
 """The words of the results are made in Python, where further threads would only queue."""
+OBJECTS_PER_COLLECTION = 100_000
 Newest = Callable[[], Context]
 
 
@@ -56,7 +59,8 @@ def run_batch(requests: Iterable[Any], newest: Newest) -> list[Result | Failure]
 
 
 def answer_together(requests: Iterable[Any], newest: Newest) -> list[Result | InputError]:
-    answers, context = list(_answers(requests, newest)), newest()
+    with _collecting_seldom():
+        answers, context = list(_answers(requests, newest)), newest()
     return [_up_to_date(answered, context).answer for answered in answers]
 
 
@@ -65,6 +69,20 @@ def cases(requests: Sequence[Any], context: Context) -> list[Case]:
     checked = [check(request, context.snapshot) for request in requests]
     blocks = (resolve(own, context) for own in _blocks(checked, BLOCK))
     return [case for block in blocks for case in as_cases(run_stages(block, last="evidence"))]
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """Results hold no cycles, yet walking them again and again took a third of a batch's time."""
+    usual = gc.get_threshold()
+    if not 0 < usual[0] < OBJECTS_PER_COLLECTION:  # as when another batch is running
+        yield
+        return
+    gc.set_threshold(OBJECTS_PER_COLLECTION, *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def _or_failure(answer: Result | InputError) -> Result | Failure:

@@ -121,7 +121,7 @@ def _from_habits(block: Block, columns: Columns, slates: Ragged) -> Signals:
         "linear_share",
         np.sqrt(sums / (np.bincount(items.owners, weights, len(block)) + 0.1)[owners]),
     )
-    yield "idle_days", np.log1p(np.nan_to_num(moments.idle_days))[owners]
+    yield "idle_days", np.log1p(np.fmax(moments.idle_days, 0))[owners]
     yield "next_visit", moments.is_between_visits[owners].astype(float)
     yield "repeats_allowed", block.may_repeat[owners].astype(float)
 

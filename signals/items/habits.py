@@ -26,7 +26,7 @@ OF_USERS = ("visit_count", "visit_size", "repeat_habit")
 def ages(past: Timelines, moments: Moments) -> Floats:
     """In days before the request. Without times, a few steps stand for as many weeks."""
     before_last = (past.times[past.starts[1:][past.users] - 1] - past.times) / DAY
-    days = np.maximum(before_last, 0) + np.nan_to_num(moments.idle_days)[past.users]
+    days = np.maximum(before_last, 0) + np.fmax(moments.idle_days, 0)[past.users]
     return np.where(np.isnan(days), past.steps_back * (HALF_LIFE_DAYS / HALF_LIFE_EVENTS), days)
 
 

@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import json
 import random
 from datetime import datetime
@@ -302,3 +303,16 @@ def test_an_edit_during_a_pause_is_seen_and_the_request_is_saved_as_a_plain_dict
     assert type(graph.get_state(thread).values["request"]) is dict
     graph.update_state(thread, {"slate": ["p5"]}, as_node="candidates")
     assert ids(graph.invoke(None, thread)) == ["p5"]
+
+
+def test_a_batch_leaves_the_garbage_collector_as_it_was(recommender):
+    before, during = gc.get_threshold(), []
+
+    def requests():
+        during.append(gc.get_threshold())
+        yield {"user_id": "u1"}
+        raise KeyError
+
+    with pytest.raises(KeyError):
+        recommender.recommend_many(requests())
+    assert during[0] > gc.get_threshold() == before
