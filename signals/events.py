@@ -49,16 +49,11 @@ def is_in_the_future(times: Any) -> Any:
 def arrived(events: Events, newest: float = 0.0) -> Events:
     """Sets the clocks of events in order of arrival. A time in the future counts as none."""
     events["time"][is_in_the_future(events["time"])] = np.nan
-    _set_clocks(events, newest)
+    is_untimed = np.isnan(events["time"])
+    ticks = is_untimed.cumsum() * 1e-3
+    latest = np.maximum.accumulate(np.fmax(events["time"] - ticks, newest))
+    events["clock"] = np.where(is_untimed, latest + ticks, events["time"])
     return events
-
-
-@kernel
-def _set_clocks(events: Events, newest: float) -> None:
-    for event in events:
-        is_timed = not np.isnan(event["time"])
-        newest = max(newest, event["time"]) if is_timed else newest + 1e-3
-        event["clock"] = event["time"] if is_timed else newest
 
 
 def by_user(events: Events) -> Events:
