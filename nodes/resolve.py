@@ -15,6 +15,7 @@ from r3rec.nodes.block import Block, Context
 from r3rec.nodes.rules.filters import check_rules
 from r3rec.nodes.steering.stated import stated_in, with_words
 from r3rec.signals.events import EVENT, is_in_the_future
+from r3rec.signals.items.habits import HABIT_EVENTS
 from r3rec.signals.numeric.arrays import NONE
 from r3rec.signals.paper.timeline import Timelines
 from r3rec.signals.visits import NO_KEY, Moments, visit_key
@@ -22,8 +23,6 @@ from r3rec.stores.items.catalogue import Catalogue
 from r3rec.stores.snapshot import Snapshot
 
 NAMED_IDS = 10
-HABIT_EVENTS = 2000
-"""How far back a user's habits are read."""
 Given = tuple[int, int, float, float, int]
 """An event's item, kind, quantity, time and visit."""
 

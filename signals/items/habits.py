@@ -6,6 +6,8 @@ from r3rec.signals.numeric.arrays import Columns, Floats, Ints, Mask, Ragged, ke
 from r3rec.signals.paper.timeline import DAY, HALF_LIFE_EVENTS, Timelines, decay
 from r3rec.signals.visits import Moments
 
+HABIT_EVENTS = 2000
+"""How far back a user's habits are read."""
 HALF_LIFE_DAYS = 45
 HALF_LIFE_VISITS = 2.0
 MOST_OVERDUE = 4
@@ -24,7 +26,7 @@ OF_USERS = ("visit_count", "visit_size", "repeat_habit")
 
 
 def ages(past: Timelines, moments: Moments) -> Floats:
-    """In days before the request. Without times, a few steps stand for as many weeks."""
+    """In days before the request. Without times, a step stands for some days."""
     before_last = (past.times[past.starts[1:][past.users] - 1] - past.times) / DAY
     days = np.maximum(before_last, 0) + np.fmax(moments.idle_days, 0)[past.users]
     return np.where(np.isnan(days), past.steps_back * (HALF_LIFE_DAYS / HALF_LIFE_EVENTS), days)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from r3rec.signals.events import Events, by_user, is_positive, with_orders_whole
+from r3rec.signals.items.habits import HABIT_EVENTS
 from r3rec.signals.numeric.arrays import Floats, Ints, Mask, round_robin_turns
 from r3rec.signals.paper.timeline import Timelines
 from r3rec.signals.visits import PAUSE, is_order, visit_numbers
@@ -22,7 +23,6 @@ LARGEST_CART = 30
 VISITOR_SHARE = 0.4
 BLANK_SHARE = 0.05
 """Of first events and of carts. They teach the judge what to do with an empty history."""
-LONGEST_HISTORY = 2000
 
 
 class Question(NamedTuple):
@@ -92,7 +92,7 @@ def held_out_questions(
 
     def this_visit(place: int) -> Question:
         """Some histories are cut short and lose their times, as a new visitor's would be."""
-        history = places[max(firsts[place], place - LONGEST_HISTORY) : place]
+        history = places[max(firsts[place], place - HABIT_EVENTS) : place]
         is_visitor, is_untimed, size = random.random(3)
         if is_line[place]:
             lines = places[starts[place] : ends[place]]
@@ -113,7 +113,7 @@ def held_out_questions(
         before, then = events["clock"][place - 1] + PAUSE, events["clock"][place]
         now = max(cut_time, before + random.random() * max(then - before, 0))
         now = cut_time if place == late[place] and np.isfinite(cut_time) else now
-        history = places[max(firsts[place], place - LONGEST_HISTORY) : place]
+        history = places[max(firsts[place], place - HABIT_EVENTS) : place]
         targets = np.unique(events["item"][visit][is_target[visit]])
         return Question(int(users[place]), history, targets, float(now), is_between_visits=True)
 

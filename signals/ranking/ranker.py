@@ -16,7 +16,7 @@ from r3rec.signals.ranking.signal_table import SIGNAL_ROWS, SIGNALS
 
 CHANCE = 0.05
 STRONG = 0.5
-"""The scores of an average item, and of the least of the surest picks in usual top 10s."""
+"""The scores of an average item, and of the bar that the surest picks of a top 10 reach."""
 AVERAGE_LOG_ODDS = math.log(CHANCE / (1 - CHANCE))
 FIXED_BIAS = -6.5
 MOST_LEAVES = 16
