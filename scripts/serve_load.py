@@ -121,7 +121,7 @@ async def measure(ours: Server, peer: Server, splits: Any, rounds: int, seconds:
         done = defaultdict(list)
         for _ in range(rounds):
             for name, (server, requests) in systems.items():
-                if "each" in name and connections > 32:  # its queue would outlast the round
+                if "each" in name and connections > 8:  # its queue would outlast the round
                     continue
                 done[name].append(await load(server, requests, connections, seconds))
         for name, own in done.items():
