@@ -6,7 +6,7 @@ from copy import copy
 import numpy as np
 
 from r3rec.nodes.block import Block, Evidence
-from r3rec.signals.items.affinity import KINDS, VIEWS, affinities, closest, recency_weights
+from r3rec.signals.items.affinity import KINDS, VIEWS, affinities, as_log_odds, closest, recency_weights
 from r3rec.signals.items.habits import OF_ITEMS, OF_USERS, habits, own_items
 from r3rec.signals.numeric.arrays import Columns, Floats, Ragged, padded, paired_dots, unit
 from r3rec.signals.numeric.sparse import summed_values
@@ -116,11 +116,9 @@ def _from_habits(block: Block, columns: Columns, slates: Ragged) -> Signals:
     items, weights = own_items(past, moments)
     table = block.snapshot.derived.linear.people
     sums = summed_values(table, items, weights, block.slates, len(block.catalogue))
-    yield "linear_history", np.sqrt(sums)
-    yield (
-        "linear_share",
-        np.sqrt(sums / (np.bincount(items.owners, weights, len(block)) + 0.1)[owners]),
-    )
+    yield "linear_history", as_log_odds(sums)
+    totals = np.bincount(items.owners, weights, len(block)) + 0.1
+    yield "linear_share", as_log_odds(sums / totals[owners])
     yield "idle_days", np.log1p(np.fmax(moments.idle_days, 0))[owners]
     yield "next_visit", moments.is_between_visits[owners].astype(float)
     yield "repeats_allowed", block.may_repeat[owners].astype(float)

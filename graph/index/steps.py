@@ -184,6 +184,7 @@ def _derive(
     choices, chosen = Choices.of(timelines), timelines.chosen
     # The order of a file without times may be that of its users, and say nothing of age.
     ages = np.where(np.isnan(chosen.times), 0, 1 - popularity.moments_of(chosen.clocks))
+    freshness = chosen.weights * decay(ages, LINEAR_HALF_LIFE)
     items = catalogue.table.with_columns(
         item_statistics(timelines, count, settings.seed)
         | era_columns(choices, popularity.moments_of(choices.clocks), count)
@@ -203,9 +204,7 @@ def _derive(
         FittedMemory.of(Sketches.of_users(users, log, catalogue, settings, report)),
         popularity,
         CoOccurrence.count(timelines, count),
-        LinearModels.fit(
-            chosen, chosen.weights * decay(ages, LINEAR_HALF_LIFE), items.columns["audience"]
-        ),
+        LinearModels.fit(chosen, freshness, items.columns, corpus.words.hashes),
         projections,
         build["text_search"],
         IVFIndex.fit(item_vectors, settings.seed),

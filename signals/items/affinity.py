@@ -25,6 +25,7 @@ VECTORS = ("audience", "nearby", "text", "pairing", "topics")
 BAGS = ("words", "spelling", "categories")
 KINDS = (*COUNTED, *VECTORS, *BAGS)
 VIEWS = ("last", "recent", "mean", "best")
+FAINT_TIE = 0.002
 _BUCKETS = 8192
 
 
@@ -39,6 +40,11 @@ def recency_weights(history: Timelines, half_life: float) -> Floats:
     """Each user's add up to one, and an order's lines share the weight of one step."""
     weights = decay(history.steps_back, half_life) / history.step_sizes
     return (weights / np.bincount(history.users, weights)[history.users]).astype(np.float32)
+
+
+def as_log_odds(sums: Floats) -> Floats:
+    """A pair table's sums are much like chances. This puts them on the judge's scale, from 0 up."""
+    return np.log1p(sums * np.float32(1 / FAINT_TIE)) * np.float32(0.125)
 
 
 def affinities(
@@ -59,9 +65,9 @@ def affinities(
         ((history.steps_back == 0) / history.step_sizes).astype(np.float32),
     )
     weights = history.weights, latest, recency_weights(history, half_life)
-    for kind in COUNTED:  # the root spreads out the small values, where most pairs are
-        pairs = np.sqrt(paired_values(tables[kind], chosen, slates, item_count))
-        yield _summarise(pairs, chosen, slates, *weights)
+    for kind in COUNTED:
+        pairs = paired_values(tables[kind], chosen, slates, item_count)
+        yield as_log_odds(_summarise(pairs, chosen, slates, *weights))
     for kind in VECTORS:
         vectors = columns["sequence" if kind == "nearby" else kind]
         pairs = paired_dots(vectors, places[0], vectors, places[1])

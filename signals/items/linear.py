@@ -1,12 +1,16 @@
-"""Linear item-to-item models: EASE (Steck 2019), in blocks and pruned, so that it stays sparse."""
+"""Linear item-to-item models: EASE (Steck 2019), in blocks and pruned, so that it stays sparse.
+
+Items with like texts count as having shared some baskets, as in collective EASE (Jeunen et al. 2020).
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from r3rec.signals.numeric.arrays import Floats, Ints, round_robin_turns
+from r3rec.signals.items.terms import word_matrix
+from r3rec.signals.numeric.arrays import Columns, Floats, Ints, round_robin_turns, unit
 from r3rec.signals.numeric.sparse import SparseRows
 from r3rec.signals.paper.timeline import Timelines
 
@@ -18,6 +22,8 @@ STRETCH = 20
 """A visit of more steps than this counts as several baskets."""
 RIDGE = 10
 """Against the mean diagonal of the Gram matrix."""
+TEXT_PRIOR = 0.3
+"""What the same meaning adds to that matrix, and the same words again, against its mean diagonal."""
 SIZE_DAMPING = 0.4
 KEPT_WEIGHTS = 100
 LEAST_SHARE = 0.03
@@ -34,25 +40,41 @@ class LinearModels:
     """From all items of a user to their others."""
 
     @classmethod
-    def fit(cls, chosen: Timelines, freshness: Floats, audiences: Floats) -> Self:
-        """`freshness` weighs each event. Items with like `audiences` share a block."""
+    def fit(cls, chosen: Timelines, freshness: Floats, items: Columns, known_terms: Ints) -> Self:
+        """`freshness` weighs each event."""
+        texts = items["text"]
+        meanings = unit(texts - texts.mean(axis=0)) * texts.any(axis=1, keepdims=True)
+        content = _Content(items["audience"], meanings, word_matrix(items, known_terms))
         stretches = (
             chosen.steps - chosen.steps[chosen.visits.searchsorted(chosen.visits)]
         ) // STRETCH
         baskets = np.unique(chosen.visits << 32 | stretches, return_inverse=True)[1]
-        by_basket = _tables(baskets, chosen.items, freshness, audiences)
+        by_basket = _tables(baskets, chosen.items, freshness, content)
         if baskets.max(initial=0) < 1.1 * np.count_nonzero(np.diff(chosen.starts)):
             return cls(*by_basket, by_basket[0])
-        return cls(*by_basket, _tables(chosen.users, chosen.items, freshness, audiences)[0])
+        return cls(*by_basket, _tables(chosen.users, chosen.items, freshness, content)[0])
+
+
+class _Content(NamedTuple):
+    audiences: Floats
+    """Items with like ones share a block."""
+    meanings: Floats
+    words: Any
+
+    def likeness(self, items: Ints) -> Floats:
+        """Squared cosines, which favour near pairs and keep a Gram matrix positive definite."""
+        meanings, words = self.meanings[items], self.words[items]
+        return np.square(meanings @ meanings.T) + (words @ words.T).power(2).toarray()
 
 
 def _tables(
-    groups: Ints, items: Ints, freshness: Floats, audiences: Floats
+    groups: Ints, items: Ints, freshness: Floats, content: _Content
 ) -> tuple[SparseRows, SparseRows]:
     """EASE's weights, and item-kNN's."""
     from scipy import sparse
 
-    count, is_once = len(audiences), round_robin_turns((groups << 32 | items)[::-1])[::-1] == 0
+    count = len(content.audiences)
+    is_once = round_robin_turns((groups << 32 | items)[::-1])[::-1] == 0
     groups, items = groups[is_once], items[is_once]
     sizes = np.bincount(groups)[groups]
     values = np.sqrt(freshness[is_once]) * sizes**-SIZE_DAMPING * (sizes > 1)
@@ -62,12 +84,13 @@ def _tables(
     active = np.argsort(-support, kind="stable")[: (support >= FEWEST_BASKETS).sum()]
     ridge = RIDGE * (values @ values) / max(np.count_nonzero(support), 1)
     shared, others = np.split(active, [SHARED_ITEMS])
-    blocks = list(_blocks(others, audiences)) if len(active) else []
+    blocks = list(_blocks(others, content.audiences)) if len(active) else []
     tables = [sparse.csr_array((count, count), dtype=np.float32)] * 2
     for block in blocks:
         members = np.append(shared, block)
         gram = (matrix[:, members].T @ matrix[:, members]).toarray(order="F")
-        for n, weights in enumerate([_ease(gram, ridge), _neighbours(gram, ridge)]):
+        prior = np.float32(TEXT_PRIOR * ridge / RIDGE) * content.likeness(members).T
+        for n, weights in enumerate([_ease(gram + prior, ridge), _neighbours(gram, ridge)]):
             np.fill_diagonal(weights, 0)
             weights[: len(shared), : len(shared)] /= len(blocks)
             rows, columns = _largest(weights)
@@ -77,12 +100,14 @@ def _tables(
 
 
 def _ease(gram: Floats, ridge: float) -> Floats:
-    """Off its diagonal, B = −P · diag(1 / diag P), where P is the inverse of XᵀX + λI."""
+    """Off its diagonal, B = −P · diag(1 / diag P), where P is the inverse of XᵀX + λI.
+
+    `gram` is overwritten.
+    """
     from scipy.linalg import lapack
 
-    padded = gram.copy(order="F")
-    padded[np.diag_indices_from(gram)] += ridge
-    upper, _ = lapack.spotri(lapack.spotrf(padded, overwrite_a=True)[0], overwrite_c=True)
+    gram[np.diag_indices_from(gram)] += ridge
+    upper, _ = lapack.spotri(lapack.spotrf(gram, overwrite_a=True)[0], overwrite_c=True)
     return (upper + upper.T) / -upper.diagonal()
 
 

@@ -1,12 +1,13 @@
 """What the log teaches about text, in closed form. It holds for items that nobody has met, too."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from r3rec.signals.items.behaviour import pairs, people_matrix, principal_axes
 from r3rec.signals.items.popularity import Choices
+from r3rec.signals.items.terms import word_matrix
 from r3rec.signals.numeric.arrays import Columns, Floats, Ints, dots, kernel, locate, unit
 from r3rec.signals.paper.timeline import Timelines
 
@@ -31,7 +32,7 @@ class TextProjections:
     def fit(cls, chosen: Timelines, items: Columns, known_terms: Ints, seed: int) -> Self:
         centre = items["text"].mean(axis=0)
         text = items["text"] - centre
-        by_words = people_matrix(chosen, len(text)) @ _word_matrix(items, known_terms)
+        by_words = people_matrix(chosen, len(text)) @ word_matrix(items, known_terms)
         topics = principal_axes(by_words.sqrt(), WIDTH, seed)
         return cls(
             centre, _pairing(chosen, text), known_terms, topics, *_era_regression(items, text)
@@ -71,15 +72,6 @@ def _weighted_sums(places: Ints, weights: Floats, vectors: Floats) -> Floats:
                 for n in range(vectors.shape[1]):
                     sums[item, n] += weights[item, slot] * vectors[place, n]
     return sums
-
-
-def _word_matrix(items: Columns, known_terms: Ints) -> Any:
-    from scipy import sparse
-
-    places = locate(known_terms, items["words"])
-    rows, slots = np.nonzero(places >= 0)
-    entries = items["words_weights"][rows, slots], (rows, places[rows, slots])
-    return sparse.csr_array(entries, shape=(len(places), max(len(known_terms), 1)))
 
 
 def _scatter(text: Floats, shares: Floats) -> Floats:

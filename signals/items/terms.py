@@ -6,11 +6,11 @@ import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
-from r3rec.signals.numeric.arrays import Floats, Ints, locate, unit
+from r3rec.signals.numeric.arrays import Columns, Floats, Ints, locate, unit
 
 # The vowel signs of Hindi, Thai and other scripts are marks, which \w leaves out.
 MARKS = "".join(c for c in map(chr, range(0x300, 0x1B00)) if unicodedata.category(c)[0] == "M")
@@ -83,3 +83,13 @@ def bags_of(documents: Sequence[Iterable[str]], width: int) -> Ints:
         hashes = hashed(list(dict.fromkeys(document))[:width])
         bags[row, : len(hashes)] = hashes
     return np.sort(bags, axis=1)
+
+
+def word_matrix(items: Columns, known_terms: Ints) -> Any:
+    """Items × the known words, as a SciPy matrix."""
+    from scipy import sparse
+
+    places = locate(known_terms, items["words"])
+    rows, slots = np.nonzero(places >= 0)
+    entries = items["words_weights"][rows, slots], (rows, places[rows, slots])
+    return sparse.csr_array(entries, shape=(len(places), max(len(known_terms), 1)))

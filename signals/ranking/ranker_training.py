@@ -24,6 +24,9 @@ LEAST_WEIGHT = 0.05
 """As a share of the fixed weight, so that a dislike or an edited intent always counts."""
 RANDOM_SLATES = 0.15
 """The weight of their loss, against that of the retrieved slates."""
+TOP_HEAVINESS = 0.6
+"""The q of the generalised cross-entropy (Zhang and Sabuncu 2018). At 0 the many targets that no
+top 10 could reach would set the weights."""
 LINEAR_SHARE = 0.5
 """Of the linear score that the trees start from. The rest is theirs to shape."""
 MAX_TREES = 200
@@ -111,25 +114,30 @@ class _ChoiceLoss:
         groups = 2 * trials[places] + kinds
         counts = np.bincount(groups, is_target[places])[groups]
         self._places, self._groups, self._size = places[counts > 0], groups[counts > 0], len(trials)
-        masses = np.sqrt(counts) * np.where(kinds, RANDOM_SLATES, 1)
-        self._masses = masses[counts > 0]
-        self._wanted = self._masses * is_target[self._places] / counts[counts > 0]
+        masses = np.where(kinds[counts > 0], RANDOM_SLATES, 1) / np.sqrt(counts[counts > 0])
+        self._targets = np.flatnonzero(is_target[self._places])
+        self._masses, self._counts = masses[self._targets], counts[counts > 0][self._targets]
 
     def slopes(self, logits: Floats, data: object = None) -> tuple[Floats, Floats]:
-        chances = self._chances(logits)
-        first, second = (
-            self._masses * chances - self._wanted,
-            self._masses * chances * (1 - chances),
-        )
+        _, first, second = self._terms(logits)
         return self._by_row(first), self._by_row(second)
 
     def value_and_slope(self, logits: Floats) -> tuple[float, Floats]:
-        chances = self._chances(logits)
-        value = -np.log(chances[self._wanted > 0]) @ self._wanted[self._wanted > 0]
-        return value, self._by_row(self._masses * chances - self._wanted)
+        value, first, _ = self._terms(logits)
+        return value, self._by_row(first)
 
     def metric(self, logits: Floats, data: object) -> tuple[str, float, bool]:
-        return "cross-entropy", self.value_and_slope(logits)[0], False
+        return "cross-entropy", self._terms(logits)[0], False
+
+    def _terms(self, logits: Floats) -> tuple[float, Floats, Floats]:
+        """The loss, its slopes, and a bound on its curvature."""
+        chances, targets = self._chances(logits), self._targets
+        pulls = self._masses * (DEFAULT_K * self._counts * chances[targets]) ** TOP_HEAVINESS
+        totals = np.bincount(self._groups[targets], pulls)[self._groups]
+        first = totals * chances
+        second = first * (1 - chances)
+        first[targets] -= pulls
+        return (self._masses - pulls).sum() / TOP_HEAVINESS, first, second
 
     def _chances(self, logits: Floats) -> Floats:
         powers = np.exp(logits[self._places].astype(float).clip(-300, 300))
