@@ -14,7 +14,8 @@ from r3rec.data.request import Request, validate_request
 from r3rec.data.result import Failure, Result
 from r3rec.data.settings import Settings
 from r3rec.graph.batch import arun_one, run_batch, run_one, stream_batch
-from r3rec.graph.index.opening import Progress, chroma_server, upgraded_index
+from r3rec.graph.index.opening import chroma_server, upgraded_index
+from r3rec.graph.index.progress import Progress
 from r3rec.graph.stages import NODES
 from r3rec.nodes.block import Context
 from r3rec.nodes.rules.filters import check_rules
@@ -160,7 +161,9 @@ class Recommender:
 
     @cached_property
     def graph(self) -> "CompiledStateGraph[Any, Any, Any, Any]":
-        return self.graph_builder().compile(name="r3rec")
+        from r3rec.graph.compiled import compiled_as_it_is
+
+        return compiled_as_it_is(self.graph_builder())
 
     def graph_builder(
         self, replace: Mapping[str, "Node"] | None = None

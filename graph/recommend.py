@@ -1,21 +1,29 @@
-"""The recommend graph. Each node writes its arrays as words, and reads edited ones back."""
+"""The recommend graph. Each node writes its arrays as words, and reads edited ones back.
+
+A run whose state nothing can see makes no words but its result's.
+"""
 
 import asyncio
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cache
 from itertools import pairwise
-from typing import Any, get_type_hints
+from typing import Any
 
-from langchain_core.runnables import RunnableLambda
+from langchain_core.runnables import RunnableConfig, RunnableLambda
 from langgraph.graph import END, START, StateGraph
-from langgraph.graph.state import CompiledStateGraph
-from pydantic import BaseModel, TypeAdapter, ValidationError, create_model
+from pydantic import TypeAdapter, ValidationError
 
 from r3rec.data.errors import InputError, invalid
-from r3rec.data.request import STRICT_KEYS, Request
+from r3rec.data.request import Request
 from r3rec.data.result import Result
-from r3rec.graph.running import RunningRequest, finish, note_written, running_block
+from r3rec.graph.compiled import Builder, is_watched
+from r3rec.graph.running import (
+    RunningRequest,
+    UnwatchedRequest,
+    finish,
+    note_written,
+    running_block,
+)
 from r3rec.graph.stages import NODES, STAGES, run_stages
 from r3rec.nodes.block import Block, Context
 from r3rec.nodes.judge import ajudge
@@ -36,32 +44,14 @@ _WRITERS = {
 """For each node, the keys that were written before it, and by which node."""
 
 
-class _Compiled(CompiledStateGraph[Any, Any, Any, Any]):
-    def get_input_schema(self, config: Any = None) -> type[BaseModel]:
-        """From a TypedDict, LangChain's `as_tool` would make every key a required one."""
-        return _request_model()
-
-
-class _Builder(StateGraph[Any, Any, Any, Any]):
-    def compile(self, *arguments: Any, **options: Any) -> CompiledStateGraph[Any, Any, Any, Any]:
-        compiled = super().compile(*arguments, **options)
-        compiled.__class__ = _Compiled
-        return compiled
-
-
-@cache
-def _request_model() -> type[BaseModel]:
-    hints = get_type_hints(Request, include_extras=True)
-    fields: Any = {name: (hint, None) for name, hint in hints.items()}
-    return create_model("Request", __config__=STRICT_KEYS, **fields)
-
-
 def recommend_graph(
     context_for: ContextFor, replacements: Mapping[str, Node], waits_for_llm: bool
 ) -> StateGraph[Any, Any, Any, Any]:
-    graph = _Builder(State, input_schema=Request, output_schema=Result)
+    graph = Builder(State, input_schema=Request, output_schema=Result)
 
     def block_for(state: State, name: str) -> Block:
+        if isinstance(unwatched := state["request"], UnwatchedRequest):
+            return unwatched.block
         context = context_for(state["revision"])
         if (block := running_block(state, context)) is None:
             block = StateBlock(state, context)
@@ -81,10 +71,12 @@ def recommend_graph(
 
 
 def _resolve_node(context_for: ContextFor, keeps_block: bool) -> Any:
-    def node(request: Request) -> Any:
+    def node(request: Request, config: RunnableConfig) -> Any:
         context = context_for(None)
         checked = check(request, context.snapshot)
         block = resolve([checked], context)
+        if not is_watched(config):
+            return {"request": UnwatchedRequest(block)}
         update = {
             "revision": context.snapshot.revision,
             **history_in_words(block),
@@ -106,6 +98,8 @@ def _node(name: str, block_for: BlockFor) -> Node:
             if name == "judge":
                 finish(state)
                 return block.results[0]
+            if isinstance(state["request"], UnwatchedRequest):
+                return None
             update = {stage.key: stage.in_words(block)}
         if block.warnings[0] != state["warnings"]:
             update["warnings"] = list(block.warnings[0])
@@ -131,6 +125,8 @@ def _naming_edits(state: State, name: str) -> Iterator[None]:
     try:
         yield
     except (AttributeError, LookupError, TypeError, ValueError):
+        if isinstance(state["request"], UnwatchedRequest):
+            raise
         for key, writer in _WRITERS[name].items():
             if key not in state:
                 raise InputError(f"The node {writer!r} must write {key!r} to the state.") from None

@@ -11,6 +11,7 @@ from r3rec.data.request import Request
 from r3rec.data.result import Result
 from r3rec.nodes.steering.matching import Match, Wish, Wishes
 from r3rec.nodes.steering.stated import Stated, avoided_phrases, stated_in
+from r3rec.signals.items.habits import own_items
 from r3rec.signals.numeric.arrays import NONE, Floats, Ints, Mask, Ragged, padded
 from r3rec.signals.paper.adapter import interest_vectors
 from r3rec.signals.paper.neighbours import sketch_text
@@ -108,6 +109,10 @@ class Block:
         columns, places = self.catalogue.columns_for(chosen.items, ["sequence"])
         histories = Ragged(chosen.starts, places)
         return self.snapshot.models.sequence.queries(columns["sequence"], histories)
+
+    @cached_property
+    def own_items(self) -> tuple[Ragged, Floats]:
+        return own_items(self.past, self.moments)
 
     @cached_property
     def may_repeat(self) -> Mask:

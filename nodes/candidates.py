@@ -175,8 +175,7 @@ def _barred(block: Block, excluded: Ragged) -> Ragged:
     products = [block.catalogue.offers.products[own.values] for own in had]
     values = np.concatenate([*products, ~excluded.values])
     owners = np.concatenate([own.owners for own in (*had, excluded)])
-    order = np.lexsort((values, owners))
-    return Ragged.grouped(owners[order], values[order], len(block))
+    return Ragged.sorted(owners, values, len(block))
 
 
 def _name_the_filtered(block: Block, given: Ragged, dropped: Ragged) -> None:

@@ -6,8 +6,15 @@ from copy import copy
 import numpy as np
 
 from r3rec.nodes.block import Block, Evidence
-from r3rec.signals.items.affinity import KINDS, VIEWS, affinities, as_log_odds, closest, recency_weights
-from r3rec.signals.items.habits import OF_ITEMS, OF_USERS, habits, own_items
+from r3rec.signals.items.affinity import (
+    KINDS,
+    VIEWS,
+    affinities,
+    as_log_odds,
+    closest,
+    recency_weights,
+)
+from r3rec.signals.items.habits import OF_ITEMS, OF_USERS, habits
 from r3rec.signals.numeric.arrays import Columns, Floats, Ragged, padded, paired_dots, unit
 from r3rec.signals.numeric.sparse import summed_values
 from r3rec.signals.paper.coverage import coverage
@@ -103,7 +110,7 @@ def _from_history(block: Block, columns: Columns, slates: Ragged, events: Ragged
 
     cosines = paired_dots(columns["text"], events.where(signs < 0), columns["text"], slates)
     disliked = closest(cosines, block.events.rows.where(signs < 0), block.slates)
-    yield "disliked_text", disliked.views[0]
+    yield "disliked_text", disliked.values
 
 
 def _from_habits(block: Block, columns: Columns, slates: Ragged) -> Signals:
@@ -113,7 +120,7 @@ def _from_habits(block: Block, columns: Columns, slates: Ragged) -> Signals:
     found = habits(past, moments, block.slates, products, intervals)
     yield from zip((*OF_ITEMS, *OF_USERS), found, strict=True)
     yield "repeat_buyers", columns["repeat_rate"][slates.values] * (found[0] > 0)
-    items, weights = own_items(past, moments)
+    items, weights = block.own_items
     table = block.snapshot.derived.linear.people
     sums = summed_values(table, items, weights, block.slates, len(block.catalogue))
     yield "linear_history", as_log_odds(sums)

@@ -73,10 +73,11 @@ def resolve(checked: Sequence[Checked], context: Context) -> Block:
     block = Block(context, catalogue, requests, users, list(warnings))
     has_log = len(snapshot.log.fitted.events) or len(snapshot.log.later)
     basis = "recent popularity decides the order" if has_log else "nothing is known of popularity"
-    for place in np.flatnonzero(np.diff(timelines.starts) == 0).tolist():
+    for place in np.flatnonzero(np.diff(timelines.chosen.starts) == 0).tolist():
         request = requests[place]
         if not request.get("query") and request.get("shelf") not in ("again", "trending"):
-            warnings[place].append(f"There is no history to go on, and {basis}.")
+            lack = "nothing but dislikes" if len(timelines.rows.row(place)) else "no history"
+            warnings[place].append(f"There is {lack} to go on, and {basis}.")
     for request, own in zip(requests, warnings, strict=True):
         if request.get("shelf") == "trending" and not _has_times(snapshot):
             own.append("The events have no times, so their order in the files stands for time.")

@@ -7,7 +7,6 @@ import numpy as np
 from r3rec.data.request import DEFAULT_K
 from r3rec.nodes.block import Block
 from r3rec.signals.items.affinity import recency_weights
-from r3rec.signals.items.habits import own_items
 from r3rec.signals.numeric.arrays import NONE, Floats, Ints, Ragged, padded, unit
 from r3rec.signals.numeric.selection import Allowed, best_of_all, best_of_sums
 from r3rec.signals.numeric.sparse import SparseRows
@@ -49,7 +48,7 @@ def usual_sources(block: Block, allowed: Allowed, sizes: Ints) -> Iterator[Ints]
 
 def _searches(block: Block, allowed: Allowed, wanted: dict[str, Ints]) -> Iterator[Ints]:
     snapshot, catalogue, derived = block.snapshot, block.catalogue, block.snapshot.derived
-    own, habits = own_items(block.past, block.moments)
+    own, habits = block.own_items
     if block.may_repeat.any():
         each = Ragged(own.starts, np.arange(len(habits)))
         lists = _lists(Ragged(np.arange(len(habits) + 1), own.values))
@@ -93,9 +92,7 @@ def _lists(lists: Ragged) -> SparseRows:
 def _without(items: Ragged, allowed: Allowed) -> Allowed:
     values = np.append(allowed.barred.values, allowed.products[items.values])
     owners = np.append(allowed.barred.owners, items.owners)
-    order = np.lexsort((values, owners))
-    barred = Ragged.grouped(owners[order], values[order], len(allowed.mask_rows))
-    return allowed._replace(barred=barred)
+    return allowed._replace(barred=Ragged.sorted(owners, values, len(allowed.mask_rows)))
 
 
 def _sums(starts: Ints, vectors: Floats) -> Floats:

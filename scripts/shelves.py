@@ -16,7 +16,7 @@ import polars as pl
 
 from r3rec import Recommender
 from r3rec.evals.po4isr_files import read_csv_rows
-from r3rec.signals.items.terms import words_in
+from r3rec.signals.paper.terms import words_in
 
 SEED = 0
 

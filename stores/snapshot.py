@@ -13,7 +13,7 @@ from r3rec.data.settings import Settings
 from r3rec.signals.events import Events
 from r3rec.signals.items.behaviour import CoOccurrence
 from r3rec.signals.items.linear import LinearModels
-from r3rec.signals.items.newcomers import ESTABLISHED_PEOPLE, Newcomers, stand_in_columns
+from r3rec.signals.items.newcomers import Newcomers, stand_in_columns
 from r3rec.signals.items.popularity import FittedPopularity, Popularity
 from r3rec.signals.items.projections import TextProjections
 from r3rec.signals.numeric.arrays import NONE, Ints
@@ -220,9 +220,11 @@ class Snapshot:
         by_text = self.models.sequence.new_item_vectors(table.columns)
         learned["sequence"][rows == NONE] = by_text[rows == NONE]
         learned |= stand_in_columns(
-            table.columns["text"], derived.items.columns, derived.text_search
+            table.columns | learned,
+            np.ones(len(rows), bool),
+            derived.items.columns,
+            derived.text_search,
         )
-        learned["stand_in_cosine"][learned["people"] >= ESTABLISHED_PEOPLE] = 0
         table = table.with_columns(learned)
         table = table.with_columns(derived.projections.columns(table.columns))
         return self.catalogue.with_items(table)

@@ -7,7 +7,7 @@ from langgraph.graph import END, START, StateGraph
 from langsmith import tracing_context
 from threadpoolctl import threadpool_limits
 
-from r3rec.graph.index.opening import Progress
+from r3rec.graph.index.progress import Progress
 from r3rec.graph.index.steps import Build, Step
 
 

@@ -1,14 +1,11 @@
 """Opening an index of any released format."""
 
-from collections.abc import Callable
 from os import PathLike, environ
 from pathlib import Path
 
+from r3rec.graph.index.progress import Progress
 from r3rec.stores.disk.folder import FORMAT, format_of
 from r3rec.stores.index import Index
-
-Progress = Callable[[str, float], None]
-"""Told a step's name, and how much of it is done."""
 
 
 def chroma_server(url: str | None) -> str | None:

@@ -18,10 +18,10 @@ from r3rec.signals.events import EVENT, Events, arrived, learnable, net_timeline
 from r3rec.signals.items.behaviour import CoOccurrence, item_statistics
 from r3rec.signals.items.habits import repeat_statistics
 from r3rec.signals.items.linear import LinearModels
-from r3rec.signals.items.newcomers import ESTABLISHED_PEOPLE, stand_in_columns
+from r3rec.signals.items.newcomers import stand_in_columns
 from r3rec.signals.items.popularity import Choices, FittedPopularity
 from r3rec.signals.items.projections import TextProjections, era_columns
-from r3rec.signals.numeric.arrays import Columns, Floats
+from r3rec.signals.numeric.arrays import Floats
 from r3rec.signals.numeric.ivf import IVFIndex
 from r3rec.signals.paper.adapter import Adapter, interest_vectors
 from r3rec.signals.paper.intent import top_intents
@@ -191,7 +191,8 @@ def _derive(
         | repeat_statistics(chosen, count)
         | {"sequence": item_vectors}
     )
-    items = items.with_columns(_stand_ins(build, items.columns))
+    is_added, columns = catalogue.offers.arrivals > 0, items.columns
+    items = items.with_columns(stand_in_columns(columns, is_added, columns, build["text_search"]))
     projections = TextProjections.fit(
         timelines.chosen, items.columns, corpus.words.hashes, settings.seed
     )
@@ -210,15 +211,6 @@ def _derive(
         IVFIndex.fit(item_vectors, settings.seed),
         models,
     )
-
-
-def _stand_ins(build: Build, items: Columns) -> Columns:
-    is_new = (build["catalogue"].offers.arrivals > 0) & (items["people"] < ESTABLISHED_PEOPLE)
-    found = stand_in_columns(items["text"][is_new], items, build["text_search"])
-    columns = {name: np.zeros(len(is_new), own.dtype) for name, own in found.items()}
-    for name, column in columns.items():
-        column[is_new] = found[name]
-    return columns
 
 
 def _fit_adapter(build: Build, events: Events) -> Adapter:

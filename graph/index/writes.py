@@ -19,7 +19,7 @@ from r3rec.data.settings import Settings
 from r3rec.data.text import person_id
 from r3rec.graph.index import steps
 from r3rec.graph.index.graph import run_steps
-from r3rec.graph.index.opening import Progress
+from r3rec.graph.index.progress import Progress
 from r3rec.graph.index.steps import Build, Step
 from r3rec.stores import changes, erasure, rewrites
 from r3rec.stores.disk import folder as folders
@@ -61,7 +61,12 @@ def build_index(
             Truth.of(dataset, layouts=layouts or {}), index.folder
         )
         if tagger:
-            live = [item for item in truth.items if item["removal"] <= 0 and item["title"]]
+            # A title that only one person's rows gave may be personal, as an engraving is.
+            live = [
+                item
+                for item in truth.items
+                if item["removal"] <= 0 and item["title"] and not item["named_by"]
+            ]
             for item, tags in zip(live, tagger(live), strict=True):
                 item["tags"] = tags
         if (suited := settings.for_items(dataset.items)).encoder != settings.encoder:

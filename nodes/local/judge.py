@@ -10,10 +10,10 @@ from r3rec.nodes.block import Block
 from r3rec.nodes.evidence import DECIMALS
 from r3rec.nodes.local.picks import Picks
 from r3rec.nodes.local.rationale import rationales
+from r3rec.nodes.local.steering import steering
 from r3rec.nodes.rules.arrangement import arranged
 from r3rec.nodes.rules.boosts import boosts
 from r3rec.nodes.shelves import shelf_adjustments
-from r3rec.nodes.steering.adjustments import steering
 from r3rec.signals.numeric.arrays import Floats, Ragged
 from r3rec.signals.ranking.ranker import AVERAGE_LOG_ODDS, verdict_of
 from r3rec.signals.ranking.signal_table import SIGNAL_ROWS

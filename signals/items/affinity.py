@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from r3rec.signals.items.terms import PADDING
 from r3rec.signals.numeric.arrays import (
     NONE,
     Columns,
@@ -17,6 +16,7 @@ from r3rec.signals.numeric.arrays import (
     paired_dots,
 )
 from r3rec.signals.numeric.sparse import SparseRows, paired_values
+from r3rec.signals.paper.terms import PADDING
 from r3rec.signals.paper.timeline import Timelines, decay
 
 RECENT_HALF_LIFE = 2.0
@@ -29,9 +29,8 @@ FAINT_TIE = 0.002
 _BUCKETS = 8192
 
 
-class Affinity(NamedTuple):
-    views: Floats
-    """VIEWS × candidates."""
+class Closest(NamedTuple):
+    values: Floats
     anchors: Ints
     """For each candidate, the closest item of the history, or NONE."""
 
@@ -145,16 +144,16 @@ def paired_bags(terms: Ints, weights: Floats, lefts: Ragged, rights: Ragged) -> 
 
 
 @kernel
-def closest(pairs: Floats, lefts: Ragged, rights: Ragged) -> Affinity:
+def closest(pairs: Floats, lefts: Ragged, rights: Ragged) -> Closest:
     """For each right item, its highest value with a left one, and that one. Zero with none."""
-    best = np.zeros((1, len(rights.values)), np.float32)
+    best = np.zeros(len(rights.values), np.float32)
     anchors, at = np.full(len(rights.values), NONE, np.int64), 0
     for group in range(len(lefts.starts) - 1):
         for i in range(lefts.starts[group], lefts.starts[group + 1]):
             for j in range(rights.starts[group], rights.starts[group + 1]):
                 is_itself = lefts.values[i] == rights.values[j]
                 value = np.float32(1.00001) if is_itself else pairs[at]
-                if anchors[j] == NONE or value > best[0, j]:
-                    best[0, j], anchors[j] = value, lefts.values[i]
+                if anchors[j] == NONE or value > best[j]:
+                    best[j], anchors[j] = value, lefts.values[i]
                 at += 1
-    return Affinity(best, anchors)
+    return Closest(best, anchors)

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from r3rec.signals.items.terms import PADDING
 from r3rec.signals.numeric.arrays import Floats, Ints, kernel, unit
 from r3rec.signals.numeric.sparse import bisect
+from r3rec.signals.paper.terms import PADDING
 
 PRIOR_HOLDERS = 3
 """A word of few items is coherent by chance, so it is drawn towards zero."""

@@ -10,6 +10,8 @@ HABIT_EVENTS = 2000
 """How far back a user's habits are read."""
 HALF_LIFE_DAYS = 45
 HALF_LIFE_VISITS = 2.0
+LONGEST_PAUSE = 365
+"""In days. Someone who comes back after longer still has their old tastes."""
 MOST_OVERDUE = 4
 SHRINKAGE = 5
 OF_ITEMS = (
@@ -28,7 +30,10 @@ OF_USERS = ("visit_count", "visit_size", "repeat_habit")
 def ages(past: Timelines, moments: Moments) -> Floats:
     """In days before the request. Without times, a step stands for some days."""
     before_last = (past.times[past.starts[1:][past.users] - 1] - past.times) / DAY
-    days = np.maximum(before_last, 0) + np.fmax(moments.idle_days, 0)[past.users]
+    days = (
+        np.maximum(before_last, 0)
+        + np.fmax(moments.idle_days, 0).clip(max=LONGEST_PAUSE)[past.users]
+    )
     return np.where(np.isnan(days), past.steps_back * (HALF_LIFE_DAYS / HALF_LIFE_EVENTS), days)
 
 

@@ -1,6 +1,6 @@
 """Linear item-to-item models: EASE (Steck 2019), in blocks and pruned, so that it stays sparse.
 
-Items with like texts count as having shared some baskets, as in collective EASE (Jeunen et al. 2020).
+Items with like texts count as having shared baskets, as in collective EASE (Jeunen et al. 2020).
 """
 
 from collections.abc import Iterator
@@ -9,9 +9,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from r3rec.signals.items.terms import word_matrix
 from r3rec.signals.numeric.arrays import Columns, Floats, Ints, round_robin_turns, unit
 from r3rec.signals.numeric.sparse import SparseRows
+from r3rec.signals.paper.terms import word_matrix
 from r3rec.signals.paper.timeline import Timelines
 
 BLOCK_ITEMS = 3200
@@ -23,7 +23,7 @@ STRETCH = 20
 RIDGE = 10
 """Against the mean diagonal of the Gram matrix."""
 TEXT_PRIOR = 0.3
-"""What the same meaning adds to that matrix, and the same words again, against its mean diagonal."""
+"""Against the same: what an equal meaning adds to a pair, and equal words again."""
 SIZE_DAMPING = 0.4
 KEPT_WEIGHTS = 100
 LEAST_SHARE = 0.03

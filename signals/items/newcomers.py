@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from r3rec.signals.numeric.arrays import NONE, Columns, Floats, Ints, Ragged
+from r3rec.signals.numeric.arrays import NONE, Columns, Floats, Ints, Mask, Ragged
 from r3rec.signals.numeric.ivf import IVFIndex
 from r3rec.signals.numeric.selection import Allowed
 from r3rec.signals.numeric.sparse import SparseRows
@@ -17,20 +17,24 @@ UNLIKE, ALIKE = 0.3, 0.7
 HALF_LIFE = 0.2
 """Of being new, as a share of the log. So an item that finds no buyer is soon not pushed."""
 SHORTEST_HALF_LIFE = 2000
-LEAST_SHARE = 0.1
+LEAST_SHARE, LARGEST_SHARE = 0.1, 0.85
+"""A new item sells less than the most chosen of its like."""
 
 
-def stand_in_columns(texts: Floats, known: Columns, search: IVFIndex) -> Columns:
-    """For each text, the most chosen of its closest established items, and their cosine."""
-    count, everything = len(texts), np.arange(len(known["people"]))
-    masks = (known["people"] >= ESTABLISHED_PEOPLE)[None]
-    allowed = Allowed(masks, np.zeros(count, np.int64), everything, Ragged.of([[]] * count))
-    found = np.full((count, 1), NONE)
-    if count:
-        found = search.search(np.ascontiguousarray(texts), allowed, np.full(count, CLOSEST))
-    cosines = np.einsum("ij,ikj->ik", texts, known["text"][found]) * (found != NONE)
-    best = np.arange(count), (_borrowed(cosines) ** 2 * known["people"][found]).argmax(axis=1)
-    return {"stand_in": found[best], "stand_in_cosine": cosines[best].astype(np.float32)}
+def stand_in_columns(items: Columns, is_added: Mask, known: Columns, search: IVFIndex) -> Columns:
+    """For each added item that is not established, the most chosen of its closest established
+    ones, and their cosine."""
+    rows = np.flatnonzero(is_added & (items["people"] < ESTABLISHED_PEOPLE))
+    stand_ins, cosines = np.zeros(len(is_added), np.int64), np.zeros(len(is_added), np.float32)
+    if count := len(rows):
+        texts, everything = items["text"][rows], np.arange(len(known["people"]))
+        masks = (known["people"] >= ESTABLISHED_PEOPLE)[None]
+        allowed = Allowed(masks, np.zeros(count, np.int64), everything, Ragged.of([[]] * count))
+        found = search.search(texts, allowed, np.full(count, CLOSEST))
+        near = np.einsum("ij,ikj->ik", texts, known["text"][found]) * (found != NONE)
+        best = np.arange(count), (_borrowed(near) ** 2 * known["people"][found]).argmax(axis=1)
+        stand_ins[rows], cosines[rows] = found[best], near[best]
+    return {"stand_in": stand_ins, "stand_in_cosine": cosines}
 
 
 class Newcomers(NamedTuple):
@@ -44,7 +48,7 @@ class Newcomers(NamedTuple):
         """`place` is that of the log's last event."""
         ages = place + 1 - arrivals
         freshness = decay(np.abs(ages), max(HALF_LIFE * place, SHORTEST_HALF_LIFE))
-        shares = (_borrowed(cosines) * freshness).astype(np.float32)
+        shares = (LARGEST_SHARE * _borrowed(cosines) * freshness).astype(np.float32)
         shares[(arrivals == 0) | (ages < 0) | (shares < LEAST_SHARE)] = 0
         rows = np.flatnonzero(shares)
         rows = rows[np.argsort(stand_ins[rows], kind="stable")]

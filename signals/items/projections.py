@@ -7,8 +7,8 @@ import numpy as np
 
 from r3rec.signals.items.behaviour import pairs, people_matrix, principal_axes
 from r3rec.signals.items.popularity import Choices
-from r3rec.signals.items.terms import word_matrix
 from r3rec.signals.numeric.arrays import Columns, Floats, Ints, dots, kernel, locate, unit
+from r3rec.signals.paper.terms import word_matrix
 from r3rec.signals.paper.timeline import Timelines
 
 WIDTH = 96

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from r3rec.signals.items.terms import PADDING, hashed, words_in
 from r3rec.signals.numeric.arrays import Floats, Ints, Ragged, locate
 from r3rec.signals.paper.keyphrases import STOP_WORDS
+from r3rec.signals.paper.terms import PADDING, hashed, words_in
 
 K1, B = 1.5, 0.75
 MOST_WORDS = 32

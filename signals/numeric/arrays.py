@@ -46,6 +46,12 @@ class Ragged(NamedTuple):
         """`owners` must ascend."""
         return cls(np.searchsorted(owners, np.arange(count + 1)), values.astype(np.int64))
 
+    @classmethod
+    def sorted(cls, owners: Ints, values: Ints, count: int) -> "Ragged":
+        """From pairs in any order. Each list ascends."""
+        order = np.lexsort((values, owners))
+        return cls.grouped(owners[order], values[order], count)
+
     @property
     def owners(self) -> Ints:
         return owners_of(self.starts)

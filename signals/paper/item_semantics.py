@@ -8,9 +8,9 @@ import numpy as np
 
 from r3rec.data.request import Item
 from r3rec.data.settings import Settings
-from r3rec.signals.items.terms import TermCounts, hashed, words_in
 from r3rec.signals.numeric.arrays import Floats
 from r3rec.signals.paper.keyphrases import facility_location, pmi_chunks, relevance, short_name
+from r3rec.signals.paper.terms import TermCounts, hashed, words_in
 
 TEXT_READ = 1000
 """Characters of an item's text."""

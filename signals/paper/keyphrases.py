@@ -7,8 +7,8 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-from r3rec.signals.items.terms import MARKS, UNSPACED, WORD, TermCounts, hashed, spaced
 from r3rec.signals.numeric.arrays import Floats
+from r3rec.signals.paper.terms import MARKS, UNSPACED, WORD, TermCounts, hashed, spaced
 
 COVERAGE_WEIGHT = 0.5
 """λ of Eq. 5."""

@@ -78,7 +78,9 @@ class Forest(NamedTuple):
 
 
 @kernel
-def _sums(forest: Forest, rows: Ints, signals: Floats, linear: Floats, leaves: Floats) -> Floats:
+def _sums(
+    forest: Forest, rows: Ints, bounds: Floats, signals: Floats, linear: Floats, leaves: Floats
+) -> Floats:
     """Groups × candidates, from `linear` (signals × groups) and `leaves` (trees × leaves × groups).
 
     `rows` says where each of the ranker's signals lies in `signals`.
@@ -88,8 +90,9 @@ def _sums(forest: Forest, rows: Ints, signals: Floats, linear: Floats, leaves: F
     for first in range(0, signals.shape[1], _STRIP):
         width = min(_STRIP, signals.shape[1] - first)
         for signal, row in enumerate(rows):
+            low, high = bounds[0, signal], bounds[1, signal]
             for j in range(width):
-                strip[signal, j] = signals[row, first + j]
+                strip[signal, j] = min(max(signals[row, first + j], low), high)
             for group in range(len(sums)):
                 weight = linear[signal, group]
                 if weight:
@@ -104,8 +107,8 @@ def _sums(forest: Forest, rows: Ints, signals: Floats, linear: Floats, leaves: F
                 for j in range(width):
                     left[j] &= remaining if strip[signal, j] > threshold else np.int32(-1)
             for j in range(width):
-                low = left[j] & 255
-                left[j] = _FIRST_BIT[low] if low else 8 + _FIRST_BIT[left[j] >> 8 & 255]
+                byte = left[j] & 255
+                left[j] = _FIRST_BIT[byte] if byte else 8 + _FIRST_BIT[left[j] >> 8 & 255]
             for group in range(len(sums)):
                 for j in range(width):
                     sums[group, first + j] += leaves[tree, np.uint32(left[j]), group]
@@ -122,6 +125,9 @@ class ChoiceModel:
     signals: list[str]
     signal_reasons: list[str]
     weights: Floats
+    bounds: Floats
+    """The lowest and highest value that each signal counts as. Ages and counts have no natural
+    limit, and what was learned on a month of them says nothing of ten years."""
     forest: Forest
     typical: Floats
     """Each reason's raw contribution for an average item."""
@@ -139,8 +145,9 @@ class ChoiceModel:
         reasons = [SIGNALS[name].reason for name in names]
         weights = np.array([SIGNALS[name].weight for name in names])
         typical, forest = np.zeros(len(set(reasons))), Forest.of([], len(names))
-        levels = AVERAGE_LOG_ODDS, [0.0, 0.0]
-        return cls(list(names), reasons, weights, forest, typical, 1.0, FIXED_BIAS, 0, *levels)
+        bounds = np.full((2, len(names)), [[-np.inf], [np.inf]], np.float32)
+        calibration = 1.0, FIXED_BIAS, 0, AVERAGE_LOG_ODDS, [0.0, 0.0]
+        return cls(list(names), reasons, weights, bounds, forest, typical, *calibration)
 
     @cached_property
     def reasons(self) -> list[str]:
@@ -148,12 +155,12 @@ class ChoiceModel:
 
     def log_odds(self, signals: Floats) -> Floats:
         """`signals` is SIGNALS × candidates."""
-        raw = _sums(self.forest, self._rows, signals, *self._in_all)[0].astype(float)
+        raw = _sums(self.forest, self._rows, self.bounds, signals, *self._in_all)[0].astype(float)
         return self.scale * (raw - self.typical.sum()) + self.bias
 
     def contributions(self, signals: Floats) -> Floats:
         """Candidates × reasons, in log-odds against a typical item."""
-        raw = _sums(self.forest, self._rows, signals, *self._by_reason)
+        raw = _sums(self.forest, self._rows, self.bounds, signals, *self._by_reason)
         return self.scale * (raw.T - self.typical)
 
     @cached_property

@@ -76,8 +76,10 @@ class TrainingRows(NamedTuple):
 def fit_ranker(rows: TrainingRows, names: tuple[str, ...], seed: int) -> Ranker:
     """Over the signals in `names`. A question with few trials of its own is learned from all."""
     is_next = rows.signals[:, SIGNAL_ROWS["next_visit"]] > 0
-    is_few = [rows.is_first[own].sum() < 5 * MIN_EXAMPLES for own in (~is_next, is_next)]
-    if any(is_few):
+    if any(
+        rows.is_first[own].sum() < MIN_EXAMPLES or rows.is_target[own].sum() < 5 * MIN_EXAMPLES
+        for own in (~is_next, is_next)
+    ):
         model = fit_model(rows, names, seed)
         return Ranker(model, model)
     this_visit, next_visit = (
@@ -96,12 +98,13 @@ def fit_model(rows: TrainingRows, names: tuple[str, ...], seed: int) -> ChoiceMo
     if rows.is_target.sum() >= MIN_EXAMPLES_FOR_TREES:
         weights = np.where(np.ptp(signals, axis=0) > 0, LINEAR_SHARE * weights, weights)
         forest = _boost(signals, names, (learning, checking), signals @ weights, seed)
-    raw = replace(fixed, weights=weights, forest=forest, examples=examples)
+    bounds = np.where(fixed.weights == 0, [signals.min(axis=0), signals.max(axis=0)], fixed.bounds)
+    raw = replace(fixed, weights=weights, bounds=bounds, forest=forest, examples=examples)
     return _calibrate(raw, rows.where(np.bincount(rows.trials, rows.is_served)[rows.trials] > 0))
 
 
 class _ChoiceLoss:
-    """The cross-entropy of each trial's targets: among the retrieved items, as a top 10 needs, and
+    """A cross-entropy of each trial's targets: among the retrieved items, as a top 10 needs, and
     among random ones, as any given slate does. A large order counts for more than a small one, but
     not in proportion."""
 

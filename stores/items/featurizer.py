@@ -8,7 +8,6 @@ import numpy as np
 from r3rec.data.request import Item
 from r3rec.data.settings import Settings
 from r3rec.signals.items.inferred_categories import InferredCategories
-from r3rec.signals.items.terms import TermCounts, bags_of, character_trigrams, words_and_pairs
 from r3rec.signals.numeric.arrays import NONE, Columns, Floats, Ints, locate
 from r3rec.signals.numeric.quantised import Quantised
 from r3rec.signals.paper.item_semantics import (
@@ -17,6 +16,7 @@ from r3rec.signals.paper.item_semantics import (
     phrase_pool,
     whole_text,
 )
+from r3rec.signals.paper.terms import TermCounts, bags_of, character_trigrams, words_and_pairs
 from r3rec.stores.items.encoder import Encoder
 from r3rec.stores.items.item_table import SEPARATOR, ItemTable, Phrases, phrase_column, positions
 from r3rec.stores.texts import Texts, text_hashes

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from r3rec.signals.items.families import Families
-from r3rec.signals.items.terms import PADDING, hashed, words_and_pairs
 from r3rec.signals.items.word_search import WordIndex, length_weights
 from r3rec.signals.numeric.arrays import NONE, Floats, Ints, dots
+from r3rec.signals.paper.terms import PADDING, hashed, words_and_pairs
 from r3rec.stores.items.attributes import Attributes, with_rows
 from r3rec.stores.items.item_table import SEPARATOR, ItemTable
 from r3rec.stores.texts import Texts

@@ -5,8 +5,8 @@ from r3rec.data.language import MULTILINGUAL_ENCODER, default_encoder
 from r3rec.data.reading import read_dataset
 from r3rec.data.sample import sample_items
 from r3rec.data.settings import Settings
-from r3rec.signals.items.terms import TermCounts, words_and_pairs, words_in
 from r3rec.signals.paper.keyphrases import pmi_chunks
+from r3rec.signals.paper.terms import TermCounts, words_and_pairs, words_in
 
 
 def encoder(titles):

@@ -6,6 +6,8 @@ from datetime import datetime
 
 import numpy as np
 import pytest
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.runnables import RunnableLambda
 from langgraph.checkpoint.memory import InMemorySaver
 from shop import ids, scores
 
@@ -36,6 +38,27 @@ def test_every_interface_gives_the_same_result(recommender):
     assert [recommender.recommend(**request) for request in REQUESTS] == batch
     assert [recommender.graph.invoke(request) for request in REQUESTS] == batch
     assert asyncio.run(recommender.graph.abatch(REQUESTS)) == batch
+    assert recommender.graph_builder().compile().batch(REQUESTS) == batch
+
+
+def test_whoever_watches_a_run_sees_its_words(recommender):
+    written = {}
+
+    class Watcher(BaseCallbackHandler):
+        def on_chain_end(self, outputs, **details):
+            written.update(outputs or {})
+
+    graph, request, config = recommender.graph, {"user_id": "u1"}, {"callbacks": [Watcher()]}
+    for run in (
+        lambda: graph.invoke(request, config),
+        lambda: graph.with_config(config).invoke(request),
+        lambda: asyncio.run(graph.ainvoke(request, config)),
+        lambda: RunnableLambda(graph.invoke).invoke(request, config),
+        lambda: written.update(graph.invoke(request, output_keys=["intents", "evidence"])),
+    ):
+        written.clear()
+        run()
+        assert written["intents"] and written["evidence"]
 
 
 def test_each_stage_is_a_node_and_the_state_is_plain_json(recommender):

@@ -9,8 +9,8 @@ from shop import ids, state_of
 
 from r3rec import Recommender
 from r3rec.data.sample import sample_items
-from r3rec.signals.items.terms import bags_of, hashed
 from r3rec.signals.items.word_search import WordIndex, bm25, length_weights
+from r3rec.signals.paper.terms import bags_of, hashed
 from r3rec.stores.items import query_encoder
 from r3rec.stores.items.query_encoder import encode_query
 

@@ -59,11 +59,25 @@ def as_matrix(table):
     return matrix
 
 
-def test_the_linear_model_is_ease_and_its_blocks_keep_what_matters(monkeypatch):
+def baskets_in_four_groups(texts):
     random, groups = np.random.default_rng(0), np.arange(40) // 10
     baskets = [10 * (n % 4) + random.choice(10, 3, replace=False) for n in range(400)]
     chosen = timelines(*(row for n, own in enumerate(baskets) for row in orders(own, user=n)))
-    inputs = chosen, np.ones(len(chosen.items)), groups[:, None].astype(float)
+    items = {"audience": groups[:, None].astype(float), "text": texts.astype(np.float32)}
+    items |= {"words": np.zeros((40, 0), np.uint32), "words_weights": np.zeros((40, 0), np.float32)}
+    return baskets, (chosen, np.ones(len(chosen.items)), items, np.zeros(0, np.uint32))
+
+
+def test_the_linear_model_ties_items_of_one_text_that_shared_no_basket():
+    texts = np.eye(40)
+    apart = as_matrix(linear.LinearModels.fit(*baskets_in_four_groups(texts)[1]).baskets)
+    texts[39] = texts[0]
+    alike = as_matrix(linear.LinearModels.fit(*baskets_in_four_groups(texts)[1]).baskets)
+    assert apart[0, 39] == 0 < alike[0, 39]
+
+
+def test_the_linear_model_is_ease_and_its_blocks_keep_what_matters(monkeypatch):
+    baskets, inputs = baskets_in_four_groups(np.zeros((40, 2)))
     whole = as_matrix(linear.LinearModels.fit(*inputs).baskets)
     counts = np.array([np.bincount(own, minlength=40) for own in baskets])
     gram = counts.T @ counts

@@ -10,9 +10,9 @@ from scipy import sparse
 from r3rec.data.feedback import Kind
 from r3rec.signals.items.affinity import paired_bags
 from r3rec.signals.items.behaviour import CoOccurrence, item_statistics
-from r3rec.signals.items.terms import TermCounts, bags_of
 from r3rec.signals.numeric.arrays import Ragged, dots, offer, paired_dots, round_robin_turns
 from r3rec.signals.numeric.sparse import SparseRows, paired_values
+from r3rec.signals.paper.terms import TermCounts, bags_of
 
 SEEDS = st.integers(0, 10_000)
 

@@ -7,11 +7,11 @@ from doubles import embedder
 from hypothesis import given
 from hypothesis import strategies as st
 
-from r3rec.signals.items.terms import TermCounts, words_and_pairs
 from r3rec.signals.numeric.arrays import unit
 from r3rec.signals.paper import keyphrases
 from r3rec.signals.paper.coverage import coverage
 from r3rec.signals.paper.keyphrases import cohesion, facility_location, pmi_chunks, short_name
+from r3rec.signals.paper.terms import TermCounts, words_and_pairs
 
 TITLES = [
     *(f"Star Wars {word}" for word in ("red", "blue", "green")),

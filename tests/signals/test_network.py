@@ -3,8 +3,8 @@ import pytest
 import torch
 from doubles import timelines
 
-from r3rec.signals.items.terms import TermCounts, bags_of
 from r3rec.signals.numeric.arrays import Ragged, unit
+from r3rec.signals.paper.terms import TermCounts, bags_of
 from r3rec.signals.sequence.model import WINDOW, SequenceModel
 from r3rec.signals.sequence.optimiser import Optimiser
 from r3rec.signals.sequence.training import NetworkTrainer

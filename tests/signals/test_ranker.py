@@ -44,7 +44,8 @@ def test_the_forest_predicts_what_lightgbm_does():
     data = lightgbm.Dataset(signals, signals[:, 0] * signals[:, 1])
     booster = lightgbm.train({"verbosity": -1, "num_leaves": 16, "min_data_in_leaf": 5}, data, 20)
     forest = Forest.of(booster.dump_model()["tree_info"], 4)
-    model = ChoiceModel(NAMES[:4], list("abcd"), np.zeros(4), forest, np.zeros(4), 1, 0, 0, 0, [])
+    trees = {"weights": np.zeros(4), "forest": forest, "typical": np.zeros(4)}
+    model = replace(ChoiceModel.fixed(NAMES[:4]), signal_reasons=list("abcd"), **trees)
     credit = model.contributions(signals.T.copy())
     assert np.ptp(credit.sum(axis=1) - booster.predict(signals)) < 1e-5
     assert np.abs(credit[:, :2]).mean() > 50 * np.abs(credit[:, 2:]).mean()
@@ -78,6 +79,22 @@ def test_strong_is_the_surest_part_of_a_top_10_and_no_is_below_an_average_item(r
     top = np.sort(scores.reshape(-1, 20))[:, -10:]
     assert (top >= 0.5).mean() == pytest.approx(0.3, abs=0.03)
     assert ((scores < 0.05) == (ranker.chances(scores, signals) < 0.005)).all()
+
+
+def test_an_age_beyond_any_that_was_learned_counts_as_the_highest_of_those():
+    model = fit_ranker(slates(400, 0, "repeat_age"), tuple(SIGNALS), seed=0).this_visit
+    signals = np.full((len(NAMES), 3), 0.5, np.float32)
+    signals[SIGNAL_ROWS["repeat_age"]] = 0.5, 1, 50
+    middling, highest, beyond = model.log_odds(signals)
+    assert middling < highest == beyond
+
+
+def test_a_few_large_orders_are_enough_for_a_model_of_their_own():
+    orders = slates(100, 1, "repeat_due", is_next=True)
+    due = orders.signals[:, SIGNAL_ROWS["repeat_due"]]
+    both = TrainingRows.joined([slates(400, 0), orders._replace(is_target=due > 0.8)])
+    ranker = fit_ranker(both, tuple(SIGNALS), seed=0)
+    assert (ranker.this_visit.examples, ranker.next_visit.examples) == (400, 100)
 
 
 def test_each_question_has_its_own_model_within_one_batch():
