@@ -4,7 +4,7 @@ import asyncio
 import json
 from collections import Counter
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal, Protocol, Unpack
 
 import numpy as np
 from langchain_core.documents import Document
@@ -16,11 +16,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 from r3rec.data.errors import InputError, invalid
 from r3rec.data.request import Request, Shelf, validate_request
 from r3rec.data.result import Recommendation, Result
+from r3rec.nodes.block import Context
 from r3rec.nodes.rules.filters import check_rules
 from r3rec.stores.items.catalogue import Catalogue
-
-if TYPE_CHECKING:
-    from r3rec.recommender import Recommender
 
 TOOL_K, MOST_TOOL_K = 5, 20
 TITLE_LENGTH, VALUE_LENGTH = 120, 200
@@ -29,6 +27,14 @@ UNSHOWN = ("image", "product", "published", "in_stock")
 """Attributes that would only cost a model tokens."""
 NARROWING = ("history", "avoid", "exclude_ids", "exclude_categories")
 """Where the caller has bound one of these lists, the model adds to it."""
+
+
+class Answering(Protocol):
+    def context(self) -> Context: ...
+
+    def recommend(self, **request: Unpack[Request]) -> Result: ...
+
+    async def arecommend(self, **request: Unpack[Request]) -> Result: ...
 
 
 class Arguments(BaseModel):
@@ -61,7 +67,7 @@ class Arguments(BaseModel):
     )
 
 
-def as_tool(recommender: "Recommender", name: str, bound: Request) -> BaseTool:
+def as_tool(recommender: Answering, name: str, bound: Request) -> BaseTool:
     """`bound` keeps a `user_id` of None, which stands for a visitor."""
     catalogue = recommender.context().snapshot.catalogue
     checked = validate_request(bound)

@@ -3,19 +3,18 @@
 from contextlib import suppress
 from pathlib import Path
 
-from r3rec.cli.console import progress_bars
 from r3rec.data.errors import StoreError
+from r3rec.graph.index.opening import Progress
 from r3rec.recommender import Recommender
 
 FOLDER = Path("sample.index")
 
 
-def open_sample(folder: Path = FOLDER) -> Recommender:
+def open_sample(folder: Path, progress: Progress) -> Recommender:
     """Builds it on first use."""
     with suppress(StoreError):
-        return Recommender.open(folder)
+        return Recommender.open(folder, progress=progress)
 
     from r3rec.data.sample import sample_events, sample_items
 
-    with progress_bars() as progress:
-        return Recommender.build(sample_events(), sample_items(), index=folder, progress=progress)
+    return Recommender.build(sample_events(), sample_items(), index=folder, progress=progress)

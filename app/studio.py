@@ -6,10 +6,12 @@ The server lets any caller set any input, so the index and the LLM come from the
 import os
 
 from r3rec import LLMSettings, Recommender
+from r3rec.cli.console import progress_bars
 from r3rec.sample_index import FOLDER, open_sample
 
 if not os.environ.get("R3REC_INDEX"):
-    open_sample()
+    with progress_bars() as progress:
+        open_sample(FOLDER, progress).close()
 
 graph = Recommender.open(
     os.environ.get("R3REC_INDEX") or FOLDER,

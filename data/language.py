@@ -3,11 +3,10 @@
 import re
 from typing import TYPE_CHECKING
 
-from r3rec.data.settings import Settings
-
 if TYPE_CHECKING:
     import polars as pl
 
+ENGLISH_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 SAMPLED_ITEMS = 600
 ITEMS_IN_PASSAGE = 30  # one title is too short to tell
@@ -22,7 +21,7 @@ def default_encoder(items: "pl.DataFrame") -> str:
     texts = (sample["title"].str.head(100) + " " + sample["description"].str.head(100)).to_list()
     starts = range(0, max(len(texts) - ITEMS_IN_PASSAGE // 2, 1), ITEMS_IN_PASSAGE)
     foreign = [_is_foreign(" ".join(texts[n : n + ITEMS_IN_PASSAGE])) for n in starts]
-    return MULTILINGUAL_ENCODER if 3 * sum(foreign) >= len(foreign) else Settings().encoder
+    return MULTILINGUAL_ENCODER if 3 * sum(foreign) >= len(foreign) else ENGLISH_ENCODER
 
 
 def _is_foreign(passage: str) -> bool:

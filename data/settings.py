@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from r3rec.data.errors import invalid
+from r3rec.data.language import ENGLISH_ENCODER, default_encoder
 
 if TYPE_CHECKING:
     import polars as pl
@@ -16,7 +17,7 @@ Module = Literal["intent", "polarity", "item_semantics", "similar_users"]
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
-    encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    encoder: str = ENGLISH_ENCODER
     """A sentence-transformers model, by name or folder."""
     seed: int = Field(default=0, ge=0, lt=2**31)
 
@@ -45,8 +46,6 @@ class Settings(BaseModel):
 
     def for_items(self, items: "pl.DataFrame") -> "Settings":
         """Unless an encoder was named, with the one that suits these items' language."""
-        from r3rec.data.language import default_encoder
-
         is_named = "encoder" in self.model_fields_set
         return self if is_named else self.changed({"encoder": default_encoder(items)})
 

@@ -12,10 +12,10 @@ from r3rec.evals.baseline_runs import BaselineRuns
 from r3rec.evals.baselines import Baselines
 from r3rec.evals.building import BuildCost
 from r3rec.evals.held_out import Split
-from r3rec.evals.llm_slates import LLMRun, LLMSummary, draw_trials, freeze, summarise_llm
+from r3rec.evals.llm_slates import LLMRun, LLMSummary, draw_trials, summarise_llm
 from r3rec.evals.new_items import NewItems, summarise_new_items, with_new_items
 from r3rec.evals.peer import Peer
-from r3rec.evals.scoring import answer_trials, score_trials
+from r3rec.evals.scoring import answer_trials, freeze, score_trials
 from r3rec.evals.summary import Calibration, ViewSummary, calibration, summarise
 from r3rec.evals.top_lists import HEADLINE, QuestionSummary, summarise_question
 from r3rec.evals.trials import Question, Trial, View, trials_by_view

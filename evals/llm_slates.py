@@ -13,9 +13,7 @@ from r3rec.evals.significance import Difference, Estimate
 from r3rec.evals.summary import compare, measure
 from r3rec.evals.tables import NO_FIGURE, FigureTable, difference_cell, estimate_cell
 from r3rec.evals.trials import Trial
-from r3rec.graph.batch import cases
 from r3rec.graph.index.opening import Progress
-from r3rec.nodes.block import Context
 from r3rec.nodes.llm.judge import LLMJudge
 from r3rec.signals.metrics import Ranks
 from r3rec.signals.numeric.arrays import round_robin_turns
@@ -58,14 +56,6 @@ def draw_trials(trials: Sequence[Trial], count: int, seed: int) -> list[Trial]:
     order = np.random.default_rng(seed).permutation(len(trials))
     turns = round_robin_turns([trials[row].cluster for row in order])
     return [trials[row] for row in order[np.argsort(turns, kind="stable")[:count]]]
-
-
-def freeze(trials: Sequence[Trial], context: Context) -> list[FrozenSlate]:
-    found = cases([trial.request("slate") for trial in trials], context)
-    return [
-        FrozenSlate(case=case, target=trial.target, cluster=trial.cluster)
-        for case, trial in zip(found, trials, strict=True)
-    ]
 
 
 def summarise_llm(

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import cast
 
+from r3rec.data.case import FrozenSlate
 from r3rec.data.errors import InputError
 from r3rec.data.result import Failure, Recommendation, Verdict
 from r3rec.evals.trials import CATALOGUE_DEPTH, Trial, View
-from r3rec.graph.batch import BLOCK, stream_batch
+from r3rec.graph.batch import BLOCK, cases, stream_batch
 from r3rec.graph.stages import run_stages
 from r3rec.nodes.block import Context
 from r3rec.nodes.resolve import check, resolve
@@ -76,3 +77,12 @@ def _place(scores: list[float], place: int) -> tuple[int, int]:
 
 def _missed(trial: Trial, view: View) -> tuple[int, int]:
     return (CATALOGUE_DEPTH if view == "catalogue" else len(trial.candidates)), 0
+
+
+def freeze(trials: Sequence[Trial], context: Context) -> list[FrozenSlate]:
+    """Each trial's slate, as an LLM would be asked about it."""
+    found = cases([trial.request("slate") for trial in trials], context)
+    return [
+        FrozenSlate(case=case, target=trial.target, cluster=trial.cluster)
+        for case, trial in zip(found, trials, strict=True)
+    ]

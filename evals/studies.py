@@ -8,10 +8,10 @@ from typing import Any, NamedTuple, NotRequired, TypedDict, get_args
 from r3rec.data.settings import Module, Settings
 from r3rec.evals.answer import QUESTIONS
 from r3rec.evals.held_out import Split
-from r3rec.evals.llm_slates import LLMRun, LLMSummary, draw_trials, freeze, llm_table, summarise_llm
+from r3rec.evals.llm_slates import LLMRun, LLMSummary, draw_trials, llm_table, summarise_llm
 from r3rec.evals.pages import write_page
 from r3rec.evals.plots import bar_plot
-from r3rec.evals.scoring import score_trials
+from r3rec.evals.scoring import freeze, score_trials
 from r3rec.evals.significance import Difference, Estimate
 from r3rec.evals.summary import compare, measure
 from r3rec.evals.tables import FigureTable, difference_cell, estimate_cell

@@ -12,12 +12,13 @@ def demo(
     ),
 ) -> None:
     """Build a synthetic shop, and show explained recommendations."""
-    from r3rec.cli.console import show_result
+    from r3rec.cli.console import progress_bars, show_result
     from r3rec.data.errors import InputError
     from r3rec.data.sample import sample_items
     from r3rec.sample_index import open_sample
 
-    recommender = open_sample(index)
+    with progress_bars() as progress:
+        recommender = open_sample(index, progress)
     item = sample_items().row(0, named=True)
     held = recommender.index.snapshot()
     if not (held.log.find("u1") and held.catalogue.find(item["item_id"]) is not None):

@@ -83,9 +83,9 @@ def serve(
         judge,
         llm_deadline,
     )
-    if sample:
-        open_sample(folder).close()
     with progress_bars() as progress:
+        if sample:
+            open_sample(folder, progress).close()
         upgraded_index(folder, progress=progress)
     supervisor.serve(settings)
 

@@ -9,7 +9,6 @@ import polars as pl
 from r3rec.data.dataset import ATTRIBUTE_TYPES, EVENT_SCHEMA, Dataset
 from r3rec.data.errors import InputError
 from r3rec.data.feedback import FeedbackRule
-from r3rec.data.reading import Held, Source
 from r3rec.data.reading.assembly import StandIns, assemble
 from r3rec.data.reading.checks import warn_of_unused
 from r3rec.data.reading.event_columns import check_event_columns, find_event_columns, holds_events
@@ -17,6 +16,7 @@ from r3rec.data.reading.events import identified_rows, read_events
 from r3rec.data.reading.feedback import rule_for
 from r3rec.data.reading.formats.sources import Sources
 from r3rec.data.reading.ids import unquoted
+from r3rec.data.reading.inputs import Held, Source
 from r3rec.data.reading.item_columns import find_item_columns, id_candidates, is_log
 from r3rec.data.reading.items import read_catalogue
 from r3rec.data.reading.layout import Layout, remembered_names

@@ -8,7 +8,8 @@ import numpy as np
 from pydantic_core import from_json, to_json
 
 from r3rec.data.text import person_id
-from r3rec.stores.disk.manifest import Cursor, Head, Manifest
+from r3rec.stores.cursor import Cursor
+from r3rec.stores.disk.manifest import Head, Manifest
 from r3rec.stores.disk.sqlite import Connection
 from r3rec.stores.disk.truth import ABANDONED, REMOVED, StoredItem, Truth, text_of
 

@@ -9,10 +9,11 @@ from pathlib import Path
 from r3rec.data.errors import StoreError
 from r3rec.data.feedback import FeedbackRule
 from r3rec.data.settings import Settings
+from r3rec.stores.cursor import Cursor
 from r3rec.stores.disk import folder as folders
 from r3rec.stores.disk import serialization
 from r3rec.stores.disk.frozen import FrozenRecord
-from r3rec.stores.disk.manifest import Cursor, FileRecord, Fit, Manifest
+from r3rec.stores.disk.manifest import FileRecord, Fit, Manifest
 from r3rec.stores.items.encoder import EncoderIdentity
 from r3rec.stores.snapshot import Derived, Snapshot
 from r3rec.stores.users.dense import (
@@ -79,7 +80,7 @@ def open_generation(
     )
     dense: DenseView = exact
     with suppress(UnwritableError):
-        chroma = _open_chroma(place, manifest.collection)
+        chroma = ChromaView(place, manifest.collection)
         if chroma.size != len(derived.memory.holders):
             raise StoreError(
                 f"The user memory at {place} is incomplete. `r3rec refit` restores it."
@@ -87,16 +88,6 @@ def open_generation(
         dense = OutlivingView(chroma, exact, is_current)
     made_with = manifest.settings, manifest.encoder
     return Snapshot.of(derived, *made_with, rule, dense, manifest.generation, manifest.cursor)
-
-
-def _open_chroma(place: Path | str, name: str) -> ChromaView:
-    try:
-        return ChromaView(place, name)
-    except BaseException as error:
-        # Its Rust half panics if a rewrite deletes the folder under it, and that is no Exception.
-        if type(error).__name__ != "PanicException":
-            raise
-        raise StoreError(f"Cannot open the user memory in {place}: {error}") from None
 
 
 def read_derived(folder: Path, manifest: Manifest, thoroughly: bool = False) -> Derived:

@@ -2,7 +2,7 @@
 
 import hashlib
 from pathlib import Path
-from typing import Literal, NamedTuple, Self
+from typing import Literal, Self
 
 import xxhash
 from pydantic import BaseModel, Field
@@ -10,18 +10,10 @@ from pydantic import BaseModel, Field
 from r3rec.data.errors import StoreError
 from r3rec.data.feedback import FeedbackRule
 from r3rec.data.settings import Settings
+from r3rec.stores.cursor import Cursor
 from r3rec.stores.items.encoder import EncoderIdentity
 
 GENERATION = r"generation-[0-9a-f]{16}"
-
-
-class Cursor(NamedTuple):
-    """A point in the life of an index."""
-
-    change: int = 0
-    """Each write that readers must follow has the next number."""
-    place: int = 0
-    """Of the last event."""
 
 
 class Head(BaseModel):

@@ -143,7 +143,7 @@ def _embedded_client(folder: Path) -> Any:
     was_open = str(folder) in SharedSystemClient._identifier_to_system
     try:
         return chromadb.PersistentClient(folder, _settings()())
-    except Exception:
+    except BaseException:
         if not was_open:  # a start that failed stays registered, and fails each later one
             SharedSystemClient._identifier_to_system.pop(str(folder), None)
         raise
@@ -206,7 +206,10 @@ def _explained(place: Path | str) -> Iterator[None]:
         yield
     except R3RecError:
         raise
-    except Exception as error:  # Chroma raises its own errors, httpx's, and bare ones
+    except BaseException as error:  # Chroma raises its own errors, httpx's, and bare ones
+        # Its Rust half panics if a rewrite deletes the folder under it, and that is no Exception.
+        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+            raise
         cause = str(error).partition("\n")[0] or type(error).__name__
         if isinstance(place, Path):
             is_unwritable = "disk is full" in cause or "readonly database" in cause

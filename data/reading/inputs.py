@@ -1,0 +1,29 @@
+"""What the reader is given."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any, Protocol, TypeAlias
+
+from r3rec.data.feedback import FeedbackRule
+
+
+@dataclass(frozen=True)
+class Held:
+    """What an index holds already, for reading what is added to it."""
+
+    rule: FeedbackRule
+    layouts: dict[str, Any]
+    item_ids: Sequence[str]
+
+
+class Frame(Protocol):
+    """A pandas or Polars data frame."""
+
+    @property
+    def columns(self) -> Any: ...
+
+
+Row: TypeAlias = Mapping[str, Any]
+OneSource: TypeAlias = str | PathLike[str] | Frame
+Source: TypeAlias = OneSource | Row | Sequence[OneSource] | Sequence[Row]
