@@ -87,7 +87,7 @@ class LLMJudge:
         warnings = []
         if not opinion.has_logprobs:
             warnings.append("The server gave no log-probabilities, so verdicts alone were scored.")
-        if ranked[0]["verdict"] == "No" and not self.settings.pure:
+        if ranked[0]["evidence"]["llm"]["verdict"] == "No" and not self.settings.pure:
             warnings.append(_overruled(blend, opinion))
         return Result(recommendations=ranked, judge="llm", warnings=warnings, usage=usage)
 

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
@@ -39,8 +38,7 @@ class LLMTagger:
         texts = [item_text(item) for item in items]
         keys = [digest(self._settings.model, self._prompt.hash, text) for text in texts]
         with closing(ReplyCache(self._cache)) as cache:
-            earlier = _saved_by_0_1(self._cache)
-            saved = {key: reply for key in keys if (reply := earlier.get(key) or cache.get(key))}
+            saved = {key: reply for key in keys if (reply := cache.get(key))}
             todo = {key: text for key, text in zip(keys, texts, strict=True) if key not in saved}
             fetched, failure = self._fetch(todo, cache)
         saved |= fetched
@@ -77,10 +75,3 @@ class LLMTagger:
             tags_schema(len(texts)),
             lambda completion: read_tags(completion.text, len(texts)),
         )
-
-
-def _saved_by_0_1(cache: Path) -> dict[str, str]:
-    """Version 0.1 kept tags in a table of their own, under the same keys."""
-    with closing(sqlite3.connect(cache)) as file:
-        has_table = file.execute("SELECT 1 FROM sqlite_master WHERE name = 'tags'").fetchone()
-        return dict(file.execute("SELECT key, tags FROM tags")) if has_table else {}

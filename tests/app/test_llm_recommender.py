@@ -47,8 +47,8 @@ def test_every_way_in_gives_one_answer_whatever_the_callers_order(judged, llm):
     assert {result["judge"] for result in results} == {"llm"}
     assert len(llm.calls) == 4 and len({call.text for call in llm.calls}) == 1
     assert all(r["recommendations"] == results[0]["recommendations"] for r in results)
-    judges = [item["verdict_by"] for item in results[0]["recommendations"]]
-    assert judges == ["llm"] * 20 + ["local"] * 10
+    judged = ["llm" in item["evidence"] for item in results[0]["recommendations"]]
+    assert judged == [True] * 20 + [False] * 10
 
 
 def test_a_short_list_is_still_chosen_among_twenty(judged, llm):

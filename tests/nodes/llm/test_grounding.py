@@ -68,7 +68,7 @@ def test_an_invented_rationale_gives_way_to_the_local_one_and_the_verdict_stays(
     reasons = [{"item": key, "cites": ["I"], "why": "You loved Moon Colony."} for key in (1, 2, 3)]
     server.behaviour = play.favouring("Game 1", tail=f',"reasons":{json.dumps(reasons)}}}')
     ranked = LLMJudge(server.settings()).review([case(3)])[0]["recommendations"]
-    assert (ranked[0]["title"], ranked[0]["verdict"]) == ("Game 1", "Strong")
+    assert (ranked[0]["title"], ranked[0]["evidence"]["llm"]["verdict"]) == ("Game 1", "Strong")
     assert all(r["rationale_by"] == "local" and r["item_id"] in r["rationale"] for r in ranked)
 
 

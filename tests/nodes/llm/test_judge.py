@@ -43,11 +43,11 @@ def test_the_verdict_and_reason_reach_the_right_item_and_the_rest_stay_marked_lo
     before = copy.deepcopy(slate)
     result = review(server, slate)
     first, *rest = result["recommendations"]
-    assert (first["title"], first["verdict"], first["verdict_by"]) == ("Game 4", "Strong", "llm")
+    assert (first["title"], first["evidence"]["llm"]["verdict"]) == ("Game 4", "Strong")
     assert (first["rationale"], first["rationale_by"]) == ("You will enjoy Game 4 a lot.", "llm")
     assert first["evidence"]["local_score"] == slate["candidates"][4]["score"]
     assert first["evidence"]["llm"]["score"] > 0.7
-    assert {(r["verdict"], r["rationale_by"]) for r in rest} == {("No", "local")}
+    assert {(r["evidence"]["llm"]["verdict"], r["rationale_by"]) for r in rest} == {("No", "local")}
     assert all(r["item_id"] in r["rationale"] for r in rest)
     assert slate == before and json.loads(json.dumps(result, allow_nan=False)) == result
 
@@ -116,7 +116,7 @@ def test_a_no_that_ranks_first_is_explained(server):
     slate = case()
     slate["candidates"][0]["score"] = 0.9
     result = review(server, slate)
-    assert result["recommendations"][0]["verdict"] == "No"
+    assert result["recommendations"][0]["evidence"]["llm"]["verdict"] == "No"
     assert "little weight" in result["warnings"][0] and "calibrate" in result["warnings"][0]
 
 
@@ -154,6 +154,17 @@ def test_however_lenient_or_harsh_the_model_the_scores_keep_the_local_scale(
     ranked = LLMJudge(server.settings(), lambda key: stored).review([case()])[0]["recommendations"]
     assert ranked[0]["title"] == "Game 2"
     assert [r["score"] for r in ranked] == [c["score"] for c in case()["candidates"]]
+    assert {(r["verdict"], r["verdict_by"]) for r in ranked} == {("Partial", "local")}
+
+
+def test_a_lenient_model_neither_passes_nor_praises_what_the_rules_sank(server):
+    server.behaviour = play.favouring("Game 1")
+    slate = case(2)
+    slate["candidates"][1] |= {"score": 1e-9, "verdict": "No"}
+    _, sunk = review(server, slate)["recommendations"]
+    assert (sunk["title"], sunk["verdict"], sunk["rationale_by"]) == ("Game 1", "No", "local")
+    own, _ = review(server, slate, pure=True)["recommendations"]
+    assert (own["verdict"], own["verdict_by"], own["rationale_by"]) == ("Strong", "llm", "llm")
 
 
 def test_an_indifferent_model_keeps_the_order_that_variety_gave(server):

@@ -1,6 +1,3 @@
-import sqlite3
-from contextlib import closing
-
 import llm_server as play
 import pytest
 
@@ -9,12 +6,6 @@ from r3rec.nodes.llm.tags import LLMTagger
 
 ITEMS = [{"item_id": f"sku-{i}", "title": f"Lamp {i}", "categories": "Home"} for i in range(20)]
 TAGS = [[f"like lamp {i}", "gift idea"] for i in range(20)]
-SAVED_BY_0_1 = """
-CREATE TABLE tags (key TEXT PRIMARY KEY, tags TEXT);
-INSERT INTO tags VALUES
-('33955569d7c8173adf8e0da07b464e0dff5faf991247df6979a7b0dbcf4fef66', '["like lamp 0", "gift idea"]'),
-('7b68b474d0a6aa623d40af15d7f568c06735cc4d6bad3a87fce92a0204244286', '["like lamp 1", "gift idea"]');
-"""  # noqa: E501
 
 
 @pytest.fixture
@@ -42,14 +33,6 @@ def test_only_new_or_changed_items_are_asked_about_again(server, tag):
     assert [call.titles for call in server.calls] == [{"1": "Lamp 0"}]
     tag(ITEMS, model="another")
     assert len(server.calls) == 3
-
-
-def test_tags_that_version_0_1_saved_are_not_paid_for_again(server, tag, tmp_path):
-    with closing(sqlite3.connect(tmp_path / "tags.sqlite")) as file:
-        file.executescript(SAVED_BY_0_1)
-    assert tag(ITEMS[:3]) == TAGS[:3]
-    assert [call.titles for call in server.calls] == [{"1": "Lamp 2"}]
-    assert tag(ITEMS[:3]) == TAGS[:3] and not server.calls
 
 
 def test_tags_are_read_after_the_thinking(server, tag):

@@ -33,7 +33,8 @@ def sent(server):
 
 def is_the_answer(result):
     first = result["recommendations"][0]
-    return (result["judge"], first["title"], first["verdict"]) == ("llm", "Game 4", "Strong")
+    verdict = first["evidence"].get("llm", {}).get("verdict")
+    return (result["judge"], first["title"], verdict) == ("llm", "Game 4", "Strong")
 
 
 def thinker(tokens, refusals=None, off="none", cut=None):
