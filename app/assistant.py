@@ -4,13 +4,13 @@ import asyncio
 import json
 from collections import Counter
 from collections.abc import Mapping
-from typing import Any, Literal, Protocol, Unpack
+from typing import Annotated, Any, Literal, Protocol, Unpack
 
 import numpy as np
 from langchain_core.documents import Document
 from langchain_core.retrievers import BaseRetriever
 from langchain_core.runnables import RunnableConfig
-from langchain_core.tools import BaseTool, StructuredTool, ToolException
+from langchain_core.tools import BaseTool, InjectedToolArg, StructuredTool, ToolException
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from r3rec.data.errors import InputError, invalid
@@ -61,13 +61,26 @@ class Arguments(BaseModel):
         None, description="Judge only these item ids, and say what speaks for or against each."
     )
     exclude_ids: list[str] | None = Field(None, description="Ids of items not to show again.")
+    allow_repeats: bool | None = Field(
+        None, description="Also find what the shopper has had before. Use it for a named product."
+    )
     k: int | None = Field(None, ge=1, le=MOST_TOOL_K, description=f"How many. Default: {TOOL_K}.")
     describe: Literal["categories", "attributes"] | None = Field(
         None, description="In place of items, list the shop's categories or its attributes."
     )
 
 
-def as_tool(recommender: Answering, name: str, bound: Request) -> BaseTool:
+class _Tool(StructuredTool):
+    any_user: bool
+
+    def _parse_input(self, tool_input: Any, tool_call_id: str | None) -> Any:
+        """A program may name the user. A model could be talked into naming someone else."""
+        if tool_call_id is not None and not self.any_user and "user_id" in tool_input:
+            raise ToolException("Invalid call at user_id: there is no such field.")
+        return super()._parse_input(tool_input, tool_call_id)
+
+
+def as_tool(recommender: Answering, name: str, bound: Request, any_user: bool) -> BaseTool:
     """`bound` keeps a `user_id` of None, which stands for a visitor."""
     catalogue = recommender.context().snapshot.catalogue
     checked = validate_request(bound)
@@ -78,7 +91,8 @@ def as_tool(recommender: Answering, name: str, bound: Request) -> BaseTool:
         if key not in checked or key in (*NARROWING, "where", "k")
     }
     if "user_id" not in bound:
-        fields["user_id"] = (str | None, Field(None, description="The shopper's id, if known."))
+        kind = str | None if any_user else Annotated[str | None, InjectedToolArg]
+        fields["user_id"] = (kind, Field(None, description="The shopper's id, if known."))
 
     def request_for(given: dict[str, Any], config: RunnableConfig) -> Any:
         request = _joined({key: own for key, own in given.items() if own is not None}, checked)
@@ -107,7 +121,8 @@ def as_tool(recommender: Answering, name: str, bound: Request) -> BaseTool:
         except InputError as error:
             raise ToolException(str(error)) from error
 
-    return StructuredTool(
+    return _Tool(
+        any_user=any_user,
         name=name,
         description="Search the shop's catalogue and recommend items, each with the reason why. "
         "Every argument is optional. The catalogue, as data: "

@@ -144,11 +144,16 @@ class Recommender:
         report = partial(progress, "export") if progress else lambda done: None
         return export(self.index.settled(), request, answer, Path(out).expanduser(), report)
 
-    def as_tool(self, name: str = "recommend", **bound: Unpack[Request]) -> "BaseTool":
-        """A LangChain tool. What is bound holds in every call, whatever the model asks."""
+    def as_tool(
+        self, name: str = "recommend", *, any_user: bool = False, **bound: Unpack[Request]
+    ) -> "BaseTool":
+        """A LangChain tool. What is bound holds in every call, whatever the model asks.
+
+        `any_user` lets the model name the user, and so learn what anyone has bought.
+        """
         from r3rec.assistant import as_tool
 
-        return as_tool(self, name, bound)
+        return as_tool(self, name, bound, any_user)
 
     def as_retriever(self, **bound: Unpack[Request]) -> "BaseRetriever":
         """A LangChain retriever, from a query to the items that match it."""

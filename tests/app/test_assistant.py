@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from langchain_core.utils.function_calling import convert_to_openai_tool
 from llm_server import LLMServer, completion, in_turn
 from shop import ids
 
@@ -52,6 +53,23 @@ def test_a_bound_user_is_not_the_models_to_choose(recommender, user):
 def test_a_user_can_be_bound_for_each_run(recommender):
     own = found(recommender.as_tool(), {"configurable": {"user_id": "u1"}}, user_id="u2")
     assert own == ids(recommender.recommend(user_id="u1", k=5))
+
+
+def test_a_model_names_a_user_only_where_that_is_allowed(recommender):
+    call = {"type": "tool_call", "id": "1", "name": "recommend", "args": {"user_id": "u2"}}
+    theirs, tool = ids(recommender.recommend(user_id="u2", k=5)), recommender.as_tool()
+    assert "user_id" not in json.dumps(convert_to_openai_tool(tool))
+    for refused in (tool.invoke(call), asyncio.run(tool.ainvoke(call))):
+        assert "no such field" in refused.content and refused.artifact is None
+    assert found(tool, user_id="u2") == theirs
+    staff = recommender.as_tool(any_user=True)
+    assert "user_id" in staff.args and ids(staff.invoke(call).artifact) == theirs
+
+
+def test_a_model_can_find_what_the_shopper_has_had(recommender):
+    tool = recommender.as_tool(history=["p2"])
+    assert "p2" not in found(tool, query="burr coffee grinder")
+    assert "p2" in found(tool, query="burr coffee grinder", allow_repeats=True)
 
 
 def test_a_model_can_only_narrow_what_is_bound(recommender):
