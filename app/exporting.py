@@ -15,6 +15,7 @@ from pydantic_core import to_json
 from r3rec.data.errors import InputError
 from r3rec.data.request import Request, validate_request
 from r3rec.data.result import Failure, Result
+from r3rec.data.text import SESSION_PREFIX
 from r3rec.stores.snapshot import Snapshot
 
 Shelves = Iterable[tuple[str, Result]]
@@ -37,16 +38,16 @@ def export(
     request.setdefault("detail", "brief")
     if "user_id" in request:
         raise InputError("An export is for every user, so it takes no user_id.")
-    log, count, common = snapshot.log, 0, list[str]()
+    user_ids, count, common = _customers(snapshot), 0, list[str]()
 
     def shelves() -> Iterator[tuple[str, Result]]:
         nonlocal count, common
-        answers = answer({**request, "user_id": user_id} for user_id in log.user_ids())
-        for done, (user_id, result) in enumerate(zip(log.user_ids(), answers, strict=True)):
+        answers = answer({**request, "user_id": user_id} for user_id in user_ids)
+        for done, (user_id, result) in enumerate(zip(user_ids, answers, strict=True)):
             if "error" in result:
                 raise InputError(str(result.get("error")))
             if done % 256 == 0:
-                report(done / log.user_count)
+                report(done / len(user_ids))
             if not any(own.startswith("The index has no user") for own in result["warnings"]):
                 common = [own for own in result["warnings"] if not count or own in common]
                 count += 1
@@ -64,6 +65,12 @@ def export(
     for warning in common:  # every user had it, so it is about the request
         logging.getLogger("r3rec").warning("warning: %s", warning)
     return count
+
+
+def _customers(snapshot: Snapshot) -> list[str]:
+    """No mail reaches a guest, so guests count only in a log that has nobody else."""
+    everyone = list(snapshot.log.user_ids())
+    return [id for id in everyone if not id.startswith(SESSION_PREFIX)] or everyone
 
 
 def _rows(shelves: Shelves) -> Iterator[list[Any]]:

@@ -35,6 +35,12 @@ def test_each_format_holds_every_users_shelf(live, tmp_path, monkeypatch):
         assert frame.select("user_id", "rank", "item_id", "rationale", "price").rows() == rows
 
 
+def test_guests_are_left_out(live, tmp_path):
+    live.add({"order_id": "7", "item_id": ITEMS[0]})
+    assert live.export(out := tmp_path / "all.csv", k=1) == len(USERS) == live.info()["users"] - 1
+    assert pl.read_csv(out)["user_id"].to_list() == USERS
+
+
 def test_a_formula_stays_text_in_a_spreadsheet(live, tmp_path):
     live.add({"user_id": "@sum", "item_id": ITEMS[0]}, {"item_id": "-7", "title": "=1+1"})
     live.export(out := tmp_path / "all.csv", candidates=["-7"])
