@@ -10,6 +10,7 @@ from typing import TypedDict
 import numpy as np
 
 from r3rec.data.dataset import ATTRIBUTE_TYPES
+from r3rec.data.reading import ReadOptions
 from r3rec.evals.held_out import Split
 from r3rec.evals.scoring import score_trials
 from r3rec.evals.significance import Difference
@@ -53,11 +54,12 @@ def with_new_items(index: Index, split: Split) -> Iterator[Index]:
         split.dataset.items.join(split.at_cut.items, "item_id", "anti", maintain_order="left")
         .select("item_id", "title", "categories", "description")
         .join(attributes.select("item_id", *known), "item_id", "left", maintain_order="left")
+        .with_columns(product="item_id")  # variants are ignored, so none may be guessed
     )
     with TemporaryDirectory() as folder:
         copied = shutil.copytree(index.folder, Path(folder, "index"))
         with closing(Index(copied, None)) as copy:
-            edits.add(copy, None, items, None)
+            edits.add(copy, None, items, ReadOptions(columns={"product": "product"}))
             yield copy
 
 

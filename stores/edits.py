@@ -11,15 +11,16 @@ from r3rec.signals.events import is_in_the_future
 from r3rec.signals.paper.timeline import DAY
 from r3rec.stores import changes, forks
 from r3rec.stores.disk.database import Database
-from r3rec.stores.disk.truth import REMOVED, RESTORED, StoredItem, Truth, text_of
+from r3rec.stores.disk.truth import REMOVED, RESTORED, StoredItem, Truth
 from r3rec.stores.index import Index
 from r3rec.stores.items.item_table import ItemTable
+from r3rec.stores.merging import item_changes
 from r3rec.stores.snapshot import Snapshot
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from r3rec.data.reading import Reading, ReadOptions, Source
+    from r3rec.data.reading import ReadOptions, Source
 
 Found = TypeVar("Found")
 
@@ -51,13 +52,13 @@ def add(
     if items is not None:  # encoding is slow, and no other writer should wait for it
         with index.reading() as database:
             snapshot = index.snapshot()
-            rewritten = _item_changes(database, snapshot, given.items, reading)[0]
+            rewritten = item_changes(database, snapshot, given.items, reading)[0]
         earlier = [snapshot.describe(rewritten)] if rewritten else []
     with index.writing() as database:
         snapshot, rule = index.snapshot(), database.head().rule
         if database.has_erased():
             given = without_erased(given, database.which_erased)
-        rewritten, others, notes = _item_changes(database, snapshot, given.items, reading)
+        rewritten, others, notes = item_changes(database, snapshot, given.items, reading)
         put_rewritten(database, snapshot, rewritten, earlier)
         database.put_items(others, database.next_change(), 0)
         changed = len(rewritten) + len(others)
@@ -128,31 +129,6 @@ def _happens_again(database: Database, events: "pl.DataFrame", is_file: bool) ->
     return same_day[-1:] not in ([], [(event["rating"], event["event"])])
 
 
-def _item_changes(
-    database: Database, snapshot: Snapshot, given: list[StoredItem], reading: "Reading"
-) -> tuple[list[StoredItem], list[StoredItem], list[str]]:
-    """Those that are new or have a new text, the others that have changed, and notes."""
-    catalogue = snapshot.catalogue
-    rows = (catalogue.find(item["item_id"]) for item in given)
-    ids = [
-        item["item_id"] if r is None else catalogue.ids[r]
-        for item, r in zip(given, rows, strict=True)
-    ]
-    old = {item["item_id"]: item for item in database.items(ids)}
-    merged, arrival = dict(old), database.head().cursor.place + 1
-    for item_id, item in zip(ids, given, strict=True):
-        item["arrival"] = arrival
-        merged[item_id] = _merged(merged[item_id], item, reading) if item_id in merged else item
-    changed = [item for item_id, item in merged.items() if item != old.get(item_id)]
-    rewritten, others = list[StoredItem](), list[StoredItem]()
-    for item in changed:
-        before = old.get(item["item_id"])
-        (others if before and text_of(before) == text_of(item) else rewritten).append(item)
-    gone = sum(item["removal"] == REMOVED for item in old.values())
-    note = f"Items that were removed, and stay so until they are restored: {gone}"
-    return rewritten, others, [note] if gone else []
-
-
 def put_rewritten(
     database: Database,
     snapshot: Snapshot,
@@ -163,36 +139,6 @@ def put_rewritten(
     for row in changes.describe(snapshot, items, earlier):
         database.put_described(change, *row)
     database.put_items(items, change, change)
-
-
-def _merged(old: StoredItem, new: StoredItem, reading: "Reading") -> StoredItem:
-    """What a file leaves out erases nothing, and what only stands in overrules no catalogue."""
-
-    def stands_in(name: str) -> bool:
-        return new["item_id"] in reading.stand_ins.get(name, ())
-
-    before, held = text_of(old), old["attributes"]
-    text = {
-        name: value
-        for name, value in text_of(new).items()
-        if value and value != before[name] and not (before[name] and stands_in(name))
-    }
-    attributes = {
-        name: value
-        for name, value in new["attributes"].items()
-        if not (name in held and stands_in(name) and (old["is_listed"] or name != "price"))
-    }
-    merged: Any = {**old, **text, "attributes": held | attributes}
-    merged["is_listed"] = old["is_listed"] or new["is_listed"]
-    if text.keys() - {"categories"}:
-        merged["tags"] = []
-    if "title" in text or (text and not old["named_by"]):
-        merged["named_by"] = new["named_by"]
-    elif new["title"] == old["title"] and person_id(new["named_by"] or "") != person_id(
-        old["named_by"] or ""
-    ):
-        merged["named_by"] = None  # someone else calls it that too
-    return merged
 
 
 def remove(index: Index, typed_ids: Sequence[str]) -> None:

@@ -6,7 +6,7 @@ They leave the disk when a generation that was made without them has replaced th
 from collections.abc import Sequence
 
 from r3rec.data.errors import InputError
-from r3rec.data.text import id_spellings, person_id
+from r3rec.data.text import SESSION_PREFIX, id_spellings, person_id
 from r3rec.stores.disk.database import Database
 from r3rec.stores.disk.tombstones import erasure_keys, what_is_left
 from r3rec.stores.disk.truth import ABANDONED
@@ -29,10 +29,16 @@ def withdraw(index: Index, typed_ids: Sequence[str]) -> int:
 
 
 def people_of(database: Database, typed_ids: Sequence[str]) -> list[str]:
+    """With the guests that they were, in a session of theirs, before they signed in."""
+
     def stored(typed: str) -> str | None:
         return next((person_id(id) for id in id_spellings(typed) if database.events_of(id)), None)
 
-    return known(typed_ids, stored, "user")
+    people = known(typed_ids, stored, "user")
+    others = database.others_in_sessions_of(people)
+    # Where another signed-in user has the same session id, the guest could be either.
+    shared = {session for session, user in others if not user.startswith(SESSION_PREFIX)}
+    return people + sorted({user for session, user in others if session not in shared})
 
 
 def take_out(index: Index, database: Database, people: Sequence[str]) -> tuple[int, set[str]]:

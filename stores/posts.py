@@ -1,9 +1,10 @@
-"""Events that a site posts as they happen. Many posts share a transaction, and each fails alone.
+"""Events and items that a site posts. Many posts of events share a transaction; each fails alone.
 
 A row is stored as `add` would store it, so an export that holds it too changes nothing.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,16 +14,17 @@ import xxhash
 from r3rec.data.dataset import EVENT_SCHEMA
 from r3rec.data.errors import InputError
 from r3rec.data.feedback import FeedbackRule, unknown_type
+from r3rec.data.reading import ReadOptions
 from r3rec.data.reading.ids import GUESTS, NO_ID
 from r3rec.data.reading.keys import event_keys
-from r3rec.data.rows import checked_events, wrong
+from r3rec.data.rows import ItemRow, checked_events, checked_items, wrong
 from r3rec.data.text import MISSING, SESSION_PREFIX, person_id, plain_id
 from r3rec.signals.events import EVENT, is_in_the_future
 from r3rec.signals.paper.timeline import DAY
 from r3rec.stores.disk.database import Database
 from r3rec.stores.disk.tombstones import are_erased
-from r3rec.stores.disk.truth import bare_item
-from r3rec.stores.edits import Added, future_times_note, put_rewritten
+from r3rec.stores.disk.truth import TEXT_FIELDS, bare_item
+from r3rec.stores.edits import Added, add, future_times_note, put_rewritten
 from r3rec.stores.index import Index
 from r3rec.stores.snapshot import Snapshot
 
@@ -63,6 +65,28 @@ def store(index: Index, posts: Sequence[list[Any]]) -> list[Added | InputError]:
     sound = [own for own in read if isinstance(own, list)]
     added = iter(_put(index, snapshot, sound) if any(sound) else [Added(0, 0, 0, [])] * len(sound))
     return [next(added) if isinstance(own, list) else own for own in read]
+
+
+def store_items(index: Index, rows: list[Any]) -> Added:
+    """A field is what it is called, whatever a column of that name was in the index's files."""
+    with index.reading() as database:
+        items = checked_items(rows, database.layouts().get("attributes", {}))
+    find = index.snapshot().catalogue.find
+    named = {item["item_id"] for item in items if item.keys() & TEXT_FIELDS}
+    kept = [item for item in items if item["item_id"] in named or find(item["item_id"]) is not None]
+    if items and not kept:
+        raise wrong("items", 0, "item_id", "there is no such item, and a new one needs a title")
+    if not kept:
+        return Added(0, 0, 0, [])
+    # A description that is named would leave out the brand, which a file's takes in.
+    roles = ItemRow.__annotations__.keys() - {"item_id", "description"}
+    columns: Any = {name: name for item in kept for name in item.keys() & roles}
+    added = add(index, None, kept, ReadOptions(columns=columns))
+    # Which column was read as what is of interest for a file alone.
+    notes = [note for note in added.notes if not note.startswith("Items from")]
+    if skipped := len(items) - len(kept):
+        notes.append(f"Rows without text for items that are not known, skipped: {skipped}")
+    return replace(added, notes=notes)
 
 
 def warm(snapshot: Snapshot) -> None:

@@ -49,6 +49,7 @@ def evaluate(
     day_first: reading.DayFirstOption = None,
     rating_scale: reading.RatingScaleOption = None,
     encoding: reading.EncodingOption = None,
+    attribute: reading.AttributeOption = None,
     llm: o.Model = None,
     llm_url: o.Url = None,
     slates: o.Slates = o.DEFAULT_SLATES,
@@ -60,15 +61,12 @@ def evaluate(
     reasoning_effort: o.ReasoningEffort = None,
 ) -> None:
     """Measure r3rec on your own log. It trains on the earlier part, and predicts the rest."""
-    from r3rec.cli.console import progress_bars, say
-    from r3rec.data.reading import read_dataset
+    from r3rec.cli.console import progress_bars
     from r3rec.evals import evaluation
 
     settings = settings_from(changes)
-    options = reading.read_options(column, polarity, day_first, rating_scale, encoding)
-    read = read_dataset(events, items or None, options)
-    for note in read.notes:
-        say(note)
+    options = reading.read_options(column, polarity, day_first, rating_scale, encoding, attribute)
+    dataset = reading.read_aloud(events, items, options)
     check_writable(out)
     asked = llm_run(
         llm,
@@ -83,7 +81,7 @@ def evaluate(
     )
     with progress_bars() as progress:
         report = evaluation.evaluate(
-            read.dataset, settings, test_share, max_trials, progress, split.value, asked
+            dataset, settings, test_share, max_trials, progress, split.value, asked
         )
     _publish(report, out, "evaluation")
 

@@ -2,6 +2,7 @@
 
 import io
 import sys
+import time
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -34,7 +35,6 @@ def inspect(
     from r3rec.data.feedback import Kind
     from r3rec.data.language import default_encoder
     from r3rec.data.reading import read_dataset
-    from r3rec.data.reading.checks import doubts
 
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe's code page may lack a title's letters
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -52,7 +52,9 @@ def inspect(
 
     lines = [*_event_counts(dataset, kinds), *_item_counts(dataset)]
     lines.append(f"Default encoder: {default_encoder(dataset.items)}")
-    lines += warnings + [f"warning: {doubt}" for doubt in doubts(dataset)]
+    lines += warnings
+    if ahead := (dataset.events["timestamp"] > time.time() + 2 * 86_400).sum():
+        lines.append(f"warning: events that are dated in the future: {ahead:,}")
     print("", *map(plain, lines), sep="\n")
 
 

@@ -1,10 +1,12 @@
 """The options of every command that reads events or items."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 import typer
 
 if TYPE_CHECKING:
+    from r3rec.data.dataset import Dataset
     from r3rec.data.reading import ReadOptions
 
 
@@ -87,3 +89,14 @@ def read_options(
         first = error.errors()[0]
         option = str(first["loc"][0]).replace("_", "-").removesuffix("s")
         raise InputError(f"--{option}: {first['msg'].removeprefix('Value error, ')}") from None
+
+
+def read_aloud(events: list[Path], items: list[Path] | None, options: "ReadOptions") -> "Dataset":
+    """With the notes and warnings that a build would give."""
+    from r3rec.cli.console import say
+    from r3rec.data.reading import read_dataset
+
+    reading = read_dataset(events, items or None, options)
+    for note in reading.notes:
+        say(note)
+    return reading.dataset

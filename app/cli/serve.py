@@ -48,6 +48,7 @@ def serve(
     input_price: llm_.InputPrice = None,
     output_price: llm_.OutputPrice = None,
     pure_llm: llm_.Pure = False,
+    verdicts_only: llm_.VerdictsOnly = False,
 ) -> None:
     """Answer over HTTP, with a page to explore at /. Keys: R3REC_API_KEY and R3REC_READ_KEY."""
     from r3rec.cli.console import progress_bars
@@ -71,6 +72,7 @@ def serve(
         input_price=input_price,
         output_price=output_price,
         pure=pure_llm,
+        verdicts_only=verdicts_only,
     )
     settings = ServerSettings(
         folder.expanduser().absolute(),

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from r3rec.cli import llm_options as o
+from r3rec.cli import read_options as reading
 from r3rec.cli.evaluate import USERS, Name
 from r3rec.cli.llm_evals import llm_run
 from r3rec.cli.options import (
@@ -33,6 +34,12 @@ def study(
     users: Annotated[float, USERS] = 1,
     out: Out = Path("reports"),
     changes: SettingPairs = None,
+    column: reading.ColumnOption = None,
+    polarity: reading.PolarityOption = None,
+    day_first: reading.DayFirstOption = None,
+    rating_scale: reading.RatingScaleOption = None,
+    encoding: reading.EncodingOption = None,
+    attribute: reading.AttributeOption = None,
     llm: o.Model = None,
     llm_url: o.Url = None,
     slates: o.Slates = o.DEFAULT_SLATES,
@@ -45,7 +52,6 @@ def study(
 ) -> None:
     """Repeat the paper's ablation or its sweeps. They run on a benchmark, or on your log."""
     from r3rec.cli.console import progress_bars
-    from r3rec.data.reading import read_dataset
     from r3rec.evals import logs
     from r3rec.evals.evaluation import benchmark_split
     from r3rec.evals.po4isr import load_benchmark
@@ -66,7 +72,8 @@ def study(
         else:
             split = benchmark_split(load_benchmark(source, data), "validation")
     elif events and not benchmark:
-        dataset = read_dataset(events, items or None).dataset
+        given = column, polarity, day_first, rating_scale, encoding, attribute
+        dataset = reading.read_aloud(events, items, reading.read_options(*given))
         split, source = split_by_time(dataset, seed=settings.seed), events[0].stem
     else:
         raise InputError("Give either --benchmark with --data, or --events.")

@@ -1,7 +1,6 @@
 """What each route does. The work is done in lanes, so the event loop only reads and writes."""
 
 from collections.abc import Callable
-from dataclasses import asdict
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -11,8 +10,6 @@ from starlette.responses import Response
 
 from r3rec.data import limits
 from r3rec.data.errors import InputError
-from r3rec.data.reading import ReadOptions
-from r3rec.data.rows import checked_items
 from r3rec.recommender import Recommender
 from r3rec.server import metrics, upkeep
 from r3rec.server.answers import PATIENCE, Answers
@@ -21,7 +18,6 @@ from r3rec.server.lane import Lane, one_by_one
 from r3rec.server.settings import ServerSettings
 from r3rec.server.wire import Refusal, read_json, reply
 from r3rec.stores import erasure, posts
-from r3rec.stores.edits import Added
 
 MOST_EVENTS = 10_000
 MOST_ITEMS = 1_000
@@ -55,19 +51,7 @@ class Service:
 
     async def add_items(self, request: Request) -> Response:
         rows = _rows(await read_json(request), MOST_ITEMS)
-
-        def add() -> dict[str, Any]:
-            with self._index.reading() as database:
-                items = checked_items(rows, database.layouts().get("attributes", {}))
-            if not items:
-                return asdict(Added(0, 0, 0, []))
-            # In a file, such a column is believed only if its titles look like variants'.
-            columns: Any = {"product": "product"} if any("product" in own for own in items) else {}
-            added = asdict(self._recommender.add(items=items, reading=ReadOptions(columns=columns)))
-            # Which column was read as what is of interest for a file alone.
-            return added | {"notes": [n for n in added["notes"] if not n.startswith("Items from")]}
-
-        return reply(await self._edits.do(add))
+        return reply(await self._edits.do(partial(posts.store_items, self._index, rows)))
 
     async def remove_item(self, request: Request) -> Response:
         await self._edit_one(self._recommender.remove, request)

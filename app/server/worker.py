@@ -71,7 +71,8 @@ def _follow(index: Index, generation: str) -> None:
         gc.collect(1 if turn % COLLECT_ALL_EVERY else 2)  # a few cycles can hold large arrays
         if turn % TRIM_EVERY == 0:
             trim(0)
-        with suppress(R3RecError, RuntimeError):  # the next request reports it; or it is the end
+        # The next request reports it, or the process is ending.
+        with suppress(R3RecError, OSError, RuntimeError):
             if index.snapshot().generation != generation:
                 generation = index.snapshot().generation
                 _warm(index.snapshot())

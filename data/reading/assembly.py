@@ -42,8 +42,7 @@ def assemble(
     items = items.with_columns(pl.when(~pl.col("is_listed")).then("named_by"), is_fee=False)
     if items["title"].count():
         product = pl.col("product").fill_null(products_by_name(items))
-        items = items.with_columns(product, is_fee=IS_FEE.fill_null(False))
-        _report_fees(items, notes)
+        items = items.with_columns(product, is_fee=IS_FEE.fill_null(False), may_be_fee=MAY_BE_FEE)
     attributes = typed_attributes(items, memory)
     stand_ins = _stand_ins(items, listed)
     untitled = items["is_listed"] & items["title"].is_null()
@@ -58,7 +57,7 @@ def assemble(
         pl.coalesce("title", pl.when(untitled).then(other), pl.lit("")),
         pl.col("description").fill_null(""),
     )
-    return items.select(ITEM_SCHEMA.names()), attributes, stand_ins
+    return items, attributes, stand_ins
 
 
 def _completed(items: pl.DataFrame) -> pl.DataFrame:
@@ -79,17 +78,3 @@ def _stand_ins(items: pl.DataFrame, listed: pl.DataFrame) -> StandIns:
             ids = given["item_id"].filter(~given["item_id"].is_in(own.implode()))
             stand_ins[role.removeprefix(ATTRIBUTE)] = frozenset(ids.to_list())
     return stand_ins
-
-
-def _report_fees(items: pl.DataFrame, notes: Notes) -> None:
-    def shown(found: pl.DataFrame) -> str:
-        names = [f"{id} ({title[:40]})" for id, title in found["item_id", "title"][:12].iter_rows()]
-        return ", ".join(names) + (f" and {found.height - 12} more" if found.height > 12 else "")
-
-    if (fees := items.filter("is_fee")).height:
-        notes.warn(
-            f"these are no products, and are not offered until `r3rec restore`: {shown(fees)}"
-        )
-    doubtful = items.filter(MAY_BE_FEE & ~pl.col("is_fee"))
-    if 0 < doubtful.height <= max(3, items.height / 10):  # more of them are what the shop sells
-        notes.warn(f"these may be no products; `r3rec remove` takes them out: {shown(doubtful)}")

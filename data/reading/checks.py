@@ -1,7 +1,6 @@
 """Warnings for what can be read, but looks wrong."""
 
 import re
-import time
 
 import polars as pl
 
@@ -59,8 +58,6 @@ def doubts(dataset: Dataset) -> list[str]:
         for role in ("user_id", "item_id"):
             if events[role].n_unique() == events.height:
                 found.append(f"no {role} occurs twice; does that column only number the rows?")
-    if ahead := (events["timestamp"] > time.time() + 86_400).sum():
-        found.append(f"events that are dated in the future: {ahead:,}")
     if events.height and not any(Kind(kind).sign > 0 for kind in dataset.kinds().unique()):
         found.append("no event is a like; see --polarity and --rating-scale")
     if dataset.items.height and not dataset.items.select((pl.col("title") != "").any()).item():

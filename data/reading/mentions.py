@@ -22,6 +22,7 @@ _OF_ITEM = re.compile(
 )
 _SELDOM_PERSONAL = re.compile(r"(sub)?categor|genre|brand|manufacturer|(unit)?price")
 _EVIDENCE_ROWS = 200_000
+USUAL_ORDERS = 3
 
 
 def holds_reviews(table: Table) -> bool:
@@ -61,8 +62,7 @@ def mentioned(rows: pl.DataFrame, described: pl.Series, logs: list[Layout]) -> p
             title=pl.when(pl.col("item_id").str.contains(name)).then("item_id")
         )
     if "price" in rows:
-        paid = rows.select("item_id", numbers(rows["price"])).filter(pl.col("price") > 0)
-        items = _with(items, paid.group_by("item_id").agg(pl.col("price").quantile(0.5, "lower")))
+        items = _with(items, _prices(rows))
     for role in rows.columns:
         if role.startswith(ATTRIBUTE) or role in ("brand", *_NAMED_ROLES):
             items = _with(items, _usual_value(rows, role).drop("by"))
@@ -82,6 +82,21 @@ def mentioned(rows: pl.DataFrame, described: pl.Series, logs: list[Layout]) -> p
             items = items.with_columns(text, owner.fill_null(by))
         items = items.drop("by")
     return items
+
+
+def usual_prices(mentions: pl.DataFrame) -> frozenset[str]:
+    """One order's price may be a discount or a surcharge, and says little of the item's."""
+    if "orders_at_price" not in mentions:
+        return frozenset()
+    return frozenset(mentions.filter(pl.col("orders_at_price") >= USUAL_ORDERS)["item_id"])
+
+
+def _prices(rows: pl.DataFrame) -> pl.DataFrame:
+    """Each item's median price, and in how many orders that was paid."""
+    order, price = pl.coalesce("order_id", "user_id"), pl.col("price")
+    paid = rows.select("item_id", numbers(rows["price"]), order=order).filter(price > 0)
+    usual = paid.filter(price == price.quantile(0.5, "lower").over("item_id"))
+    return usual.group_by("item_id").agg(price.first(), orders_at_price=pl.n_unique("order"))
 
 
 def _with(items: pl.DataFrame, more: pl.DataFrame) -> pl.DataFrame:

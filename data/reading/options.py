@@ -61,3 +61,9 @@ class ReadOptions(BaseModel):
     @property
     def column_names(self) -> list[str]:
         return [name for role in self.columns for name in self.columns_for(role)]
+
+    @property
+    def is_telling(self) -> bool:
+        """Whether they say more than that columns are what they are called."""
+        renamed = {role: name for role, name in self.columns.items() if name != role}
+        return self.model_copy(update={"columns": renamed}) != ReadOptions()

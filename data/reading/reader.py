@@ -6,21 +6,22 @@ from typing import Any
 
 import polars as pl
 
-from r3rec.data.dataset import ATTRIBUTE_TYPES, EVENT_SCHEMA, Dataset
+from r3rec.data.dataset import ATTRIBUTE_TYPES, EVENT_SCHEMA, ITEM_SCHEMA, Dataset
 from r3rec.data.errors import InputError
 from r3rec.data.feedback import FeedbackRule
 from r3rec.data.reading.assembly import StandIns, assemble
-from r3rec.data.reading.checks import warn_of_unused
+from r3rec.data.reading.checks import doubts, warn_of_unused
 from r3rec.data.reading.event_columns import check_event_columns, find_event_columns, holds_events
 from r3rec.data.reading.events import identified_rows, read_events
 from r3rec.data.reading.feedback import rule_for
+from r3rec.data.reading.fees import report_fees
 from r3rec.data.reading.formats.sources import Sources
 from r3rec.data.reading.ids import unquoted
 from r3rec.data.reading.inputs import Held, Source
 from r3rec.data.reading.item_columns import find_item_columns, id_candidates, is_log
 from r3rec.data.reading.items import read_catalogue
 from r3rec.data.reading.layout import Layout, remembered_names
-from r3rec.data.reading.mentions import find_mention_columns, holds_reviews, mentioned
+from r3rec.data.reading.mentions import find_mention_columns, holds_reviews, mentioned, usual_prices
 from r3rec.data.reading.names import named
 from r3rec.data.reading.options import ReadOptions
 from r3rec.data.reading.table import Notes, Origins, Table
@@ -36,6 +37,8 @@ class Reading:
     """How the input was read. The last lines may begin with `warning: `."""
     stand_ins: StandIns
     """By field or attribute, the items whose value may fill a blank, but overrules nothing."""
+    usual_prices: frozenset[str]
+    """The items whose price, though only from order lines, was paid in several orders."""
     layouts: dict[str, Any]
     """All that was decided, for the index to store and to hand back in `Held`."""
     is_file: bool
@@ -79,16 +82,20 @@ def read_dataset(
         lines = pl.concat([rows, more], how="diagonal_relaxed")
     mentions = mentioned(lines, described, logs + orders)
     item_frame, attributes, stand_ins = assemble(catalogue, mentions, notes, memory)
+    report_fees(item_frame, notes, held.item_ids if held else ())
     _report_unlisted(item_frame, notes, is_build=held is None)
 
     for layout in logs + orders + catalogues:
         notes.layout(layout.kind, layout.table, layout.platform.name, layout.columns)
         warn_of_unused(layout, notes, bool(catalogues))
-        if layout.table.is_file or not held or options != ReadOptions():
+        if layout.table.is_file or not held or options.is_telling:
             layout.store(memory)
+    item_frame = item_frame.select(ITEM_SCHEMA.names())
     dataset = Dataset(_event_frame(rows, rule, options), item_frame, rule, attributes)
+    for doubt in () if held else doubts(dataset):
+        notes.warn(doubt)
     is_file = all(layout.table.is_file for layout in logs)
-    return Reading(dataset, notes.lines(), stand_ins, memory, is_file)
+    return Reading(dataset, notes.lines(), stand_ins, usual_prices(mentions), memory, is_file)
 
 
 def _layouts(
@@ -109,7 +116,9 @@ def _layouts(
 
     def tables(source: Source | None, label: str, suits: Callable[[Table], bool]) -> list[Table]:
         names = [*options.column_names, *remembered_names(memory)]
-        found = Sources(options.encoding, names, notes, suits).tables(source, label)
+        encodings = dict(memory.get("encodings", {}))
+        found = Sources(options.encoding, encodings, names, notes, suits).tables(source, label)
+        memory.update({"encodings": encodings} if encodings else {})
         for table in found:
             notes.count("Tables without rows", table.frame.is_empty(), table.name)
         return [table for table in found if table.columns or table.frame.height]

@@ -1,5 +1,6 @@
 """Which items are variants of one product: by a catalogue's word, or else by their names."""
 
+from collections.abc import Sequence
 from hashlib import blake2b
 from typing import Any
 
@@ -24,6 +25,8 @@ _WITH_OPTIONS = (
     rf"(?ix)^(.+)\ [-–]\ (?:[^-]*(?:\ /|,)\ )?(?:{_OPTION}|[2-5]\d)(?:(?:\ /|,)\ [^-]*)?$"
 )
 _OPTION_SUFFIX = rf"(?ix)(?:[-_\ ]{_OPTION})+$"
+_STEM = pl.col("item_id").str.replace(_OPTION_SUFFIX, "").str.to_lowercase()
+_TWINS = _STEM + " " + pl.col("title").str.to_lowercase()
 _NUMBERED = r"(?i)\d|\b(vol|volume|part|book|no|[ivx]+)\b[^(]*$"
 
 
@@ -98,29 +101,49 @@ def without_parents_on_offer(
 
 def products_by_name(items: pl.DataFrame) -> pl.Series:
     """A product for the items that are plainly variants. A shared title alone shows nothing."""
-    title, id = pl.col("title"), pl.col("item_id")
+    title = pl.col("title")
     bare = title.str.replace(r"\s*\(.*\)$", "")  # "(Paperback)" goes, and "(Volume 2)" stays
     work = (
         pl.when(title.str.extract(r"\((.*)\)$").str.contains(_NUMBERED)).then(title).otherwise(bare)
     )
     author = pl.col("author").str.replace_all(r"[.\s]+", "")
-    stem = id.str.replace(_OPTION_SUFFIX, "").str.to_lowercase()
-    has_twin = pl.len().over(stem, title.str.to_lowercase()) > 1
     base = pl.when("is_goods").then(title.str.extract(_WITH_OPTIONS))
     name = pl.coalesce(
         work + " " + author,
         base,
-        pl.when("has_options", title.is_duplicated()).then(
+        pl.when("has_options").then(
             pl.concat_str("brand", title, separator=" ", ignore_nulls=True)
         ),
-        pl.when(has_twin).then(stem + " " + title),
+        pl.when(pl.len().over(_TWINS) > 1).then(_TWINS),
     )
-    name = name.str.to_lowercase().str.replace_all(r"[^\w+#]+", "")
     found = items.select(name=pl.when(title.is_not_null()).then(name), base=base)
-    # A digest, since a line's name can be personal, and `forget` must leave nothing of it.
-    digests = mapped(found["name"], lambda name: blake2b(name.encode(), digest_size=8).hexdigest())
     listed = items.drop_nulls(["title", "product"]).unique("title", keep="first")
     known = found["base"].replace_strict(
         listed["title"], listed["product"], default=None, return_dtype=pl.String
     )
-    return known.fill_null(digests)
+    return known.fill_null(_digests(found["name"]))
+
+
+def like_ids(item_ids: Sequence[str], among: Sequence[str]) -> list[str]:
+    """Those that differ from one of `item_ids` at most in case, size or colour."""
+    given, others = (
+        pl.DataFrame({"item_id": ids}, {"item_id": pl.String}) for ids in (item_ids, among)
+    )
+    stems = given.select(_STEM).to_series().implode()
+    return others.filter(_STEM.is_in(stems))["item_id"].to_list()
+
+
+def products_of_twins(items: Sequence[tuple[str, str, str | None]]) -> dict[str, str]:
+    """Of ids, titles and products: a product for each that has none, but has a twin."""
+    schema = dict.fromkeys(("item_id", "title", "product"), pl.String)
+    twins = pl.DataFrame(items, schema, orient="row").with_columns(name=_TWINS)
+    twins = twins.filter(pl.col("title") != "", pl.col("name").is_duplicated())
+    shared = pl.col("product").drop_nulls().first().over("name")
+    found = twins.with_columns(shared=shared.fill_null(_digests(twins["name"])))
+    return dict(found.filter(pl.col("product").is_null())["item_id", "shared"].iter_rows())
+
+
+def _digests(names: pl.Series) -> pl.Series:
+    """A line's name can be personal, and `forget` must leave nothing of it."""
+    letters = names.str.to_lowercase().str.replace_all(r"[^\w+#]+", "")
+    return mapped(letters, lambda name: blake2b(name.encode(), digest_size=8).hexdigest())

@@ -120,6 +120,16 @@ class Database(Connection):
         query = f"SELECT {_FEEDBACK} FROM events WHERE {PERSON} = ? AND place > ? ORDER BY 1"
         return self.run(query, person_id(user_id), after)
 
+    def others_in_sessions_of(self, people: Sequence[str]) -> list[tuple[str, str]]:
+        """Each session and user, for the other users who have events in these people's sessions."""
+        query = f"SELECT DISTINCT session_id FROM events WHERE {PERSON} {_AMONG}"
+        theirs = [id for (id,) in self.run(query, as_json(people)) if id]
+        query = (
+            f"SELECT DISTINCT session_id, {PERSON} FROM events"
+            f" WHERE session_id {_AMONG} AND {PERSON} NOT {_AMONG}"
+        )
+        return self.run(query, as_json(theirs), as_json(people)) if theirs else []
+
     def items(self, item_ids: Iterable[str]) -> list[StoredItem]:
         return self._items(f"item_id {_AMONG} AND {_HELD}", as_json(list(item_ids)))
 

@@ -68,7 +68,7 @@ def test_the_price_of_order_lines_only_stands_in(read):
 
 def test_named_attributes_are_typed_and_remembered(read):
     built = read(items=SHOP, attributes=("colour", "weight", "organic", "zip"))
-    assert built.dataset.attributes.rows() == [
+    assert built.dataset.attributes.drop("product").rows() == [
         ("A", "Red", 0.4, True, "007"),
         ("B", None, 2, False, "12"),
     ]

@@ -1,6 +1,7 @@
 """A catalogue in a code page is read right, or refused with the cause."""
 
 import pytest
+from readings import values
 
 from r3rec.data.errors import InputError
 from r3rec.data.reading.requests import read_requests
@@ -57,3 +58,26 @@ def test_utf_16_without_its_mark_is_named(read):
 def test_a_request_file_is_not_sent_to_an_option_that_it_lacks(save):
     with pytest.raises(InputError, match=r"save the file as UTF-8$"):
         read_requests(save('{"user_id": "Wałęsa"}'.encode("cp1250")))
+
+
+def test_an_index_remembers_the_code_page_that_was_named(read):
+    built = read(items=catalogue(["Wałęsa"]).encode("cp1250"), encoding="cp1250")
+    for day in (catalogue(["Łódź"]), "item_id,title,price\n0,Łódź,4\n"):
+        assert values(read(items=day.encode("cp1250"), onto=built), "title") == {"0": "Łódź"}
+        assert values(read(items=day.encode("utf-8"), onto=built), "title") == {"0": "Łódź"}
+
+
+@pytest.mark.parametrize(("title", "encoding"), [("Чай", "cp1251"), ("Чай", "utf-16-le")])
+def test_a_small_file_is_read_as_the_first_one_was(read, title, encoding):
+    named = {"encoding": encoding} if "utf" in encoding else {}
+    built = read(items=catalogue(TITLES["cp1251"]).encode(encoding), **named)
+    for text in (title, "Mug"):
+        assert values(read(items=catalogue([text]).encode(encoding), onto=built), "title") == {
+            "0": text
+        }
+
+
+def test_another_export_that_shows_its_own_code_page_keeps_it(read):
+    built = read(items=catalogue(TITLES["cp1252"]).encode("cp1252"), encoding="cp1252")
+    other = catalogue(TITLES["cp1251"]).replace("item_id", "sku").encode("cp1251")
+    assert list(values(read(items=other, onto=built), "title").values()) == TITLES["cp1251"]

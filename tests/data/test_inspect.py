@@ -54,5 +54,12 @@ def test_users_text_stays_text(inspect):
 def test_a_column_that_looks_useful_is_not_left_out_in_silence(read, events, items, flag):
     assert f"--column '{flag}'" in warnings(read(events, items))
     role, name = flag.split("=")
-    assert not warnings(read(events, items, columns={role: name}))
-    assert not warnings(read(events, items, columns={role: ""}))
+    assert "--column" not in warnings(read(events, items, columns={role: name}))
+    assert "--column" not in warnings(read(events, items, columns={role: ""}))
+
+
+def test_a_build_is_warned_of_a_doubtful_log_and_a_small_addition_is_not(read):
+    log = "user,item,event\n" + "".join(f"robot,{n % 5},impression\n" for n in range(20))
+    built = read(log)
+    assert "'robot' has 100%" in warnings(built) and "no event is a like" in warnings(built)
+    assert not warnings(read(log, onto=built))

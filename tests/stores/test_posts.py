@@ -175,6 +175,6 @@ def test_a_panic_of_chroma_is_a_store_error(live, monkeypatch):
     def panic(*arguments):
         raise type("PanicException", (BaseException,), {})("unable to open database file")
 
-    monkeypatch.setattr("r3rec.stores.disk.generation.ChromaView", panic)
-    with pytest.raises(StoreError, match="Cannot open the user memory"):
+    monkeypatch.setattr("r3rec.stores.users.dense._embedded_client", panic)
+    with pytest.raises(StoreError, match="Cannot use the user memory"):
         Recommender.open(live.index.folder)

@@ -30,12 +30,14 @@ class Sources:
     def __init__(
         self,
         encoding: str | None,
+        earlier_encodings: dict[str, str],
         names: Sequence[str],
         notes: Notes,
         suits: Callable[[Table], bool],
     ) -> None:
         """`names` help to find a header, and `suits` picks among the sheets of a workbook."""
         self._encoding, self._names, self._notes, self._suits = encoding, names, notes, suits
+        self._earlier = earlier_encodings
 
     def tables(self, source: Any, label: str) -> list[Table]:
         if source is None:
@@ -78,7 +80,7 @@ class Sources:
 
     def _text(self, data: bytes, name: str) -> str:
         try:
-            text, encoding = decode(data, name, self._encoding)
+            text, encoding = decode(data, name, self._encoding, self._earlier)
         except UnclearEncoding as error:
             raise InputError(f"{error}, or give --encoding {error.likely}") from None
         if not (self._encoding or encoding.startswith("utf")):
