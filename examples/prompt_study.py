@@ -35,7 +35,7 @@ Candidates:
 """)
 # Replies about an index's own users quote their histories, so only a benchmark's are kept.
 cache = "replies.sqlite" if given.data else None
-judges = [LLMJudge(LLMSettings(prompt=p), cache=cache) for p in ("judge/v2", "titles_only.jinja")]
+judges = [LLMJudge(LLMSettings(prompt=p), cache=cache) for p in ("judge/v3", "titles_only.jinja")]
 
 if given.data:
     report = run_benchmark(load_benchmark("bundle", given.data), index=given.index)

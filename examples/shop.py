@@ -1,4 +1,4 @@
-"""A shop's job: build from exports, check the quality, add a day's orders, erase a customer."""
+"""A shop's job: build from exports, fill shelves, evaluate, add a day, mail, erase a customer."""
 
 import argparse
 from pathlib import Path
@@ -26,15 +26,23 @@ else:
 shop = Recommender.build(earlier, items, index="shop.index")
 dataset = read_dataset(earlier, items).dataset
 customer = dataset.events["user_id"][0]
-for item in shop.recommend(user_id=customer, k=3)["recommendations"]:
-    print(f"{item['verdict']:8}{item['title']}: {item['rationale']}")
+product = shop.recommend(k=1)["recommendations"][0]["item_id"]
+cart = [{"item_id": product, "order_id": "cart"}]
+cheap = {"price": {"$lt": 20}} if "price" in dataset.attributes else None
+for page, request in {
+    "Home": {"user_id": customer},
+    "Product": {"history": [product], "shelf": "similar"},
+    "Cart": {"history": cart, "shelf": "together", "where": cheap},
+}.items():
+    for item in shop.recommend(**request, k=3)["recommendations"]:
+        print(f"{page:8}{item['title']}: {item['rationale']}")
 
 report = evaluate(dataset, max_trials=500)
-for system, metrics in report["views"]["slate"]["metrics"].items():
-    print(f"HR@1 {metrics['HR@1']['mean']:.3f}  {system}")
+print(*report["answer"], sep="\n")
 _, page = write_report(report, Path("reports"), "shop")
 print(f"The whole report: {page}")
 
 print(f"Added {shop.add(today).events} events.")
+print(f"Wrote picks.csv, for a mailing to {shop.export('picks.csv', k=3)} customers.")
 print(f"Erased {shop.forget(customer)} events of one customer.")
 print(shop.recommend(user_id=customer)["warnings"][0])
