@@ -21,7 +21,7 @@ from r3rec.signals.numeric.ivf import IVFIndex
 from r3rec.signals.paper.adapter import Adapter
 from r3rec.signals.ranking.ranker import Ranker
 from r3rec.signals.sequence.model import SequenceModel
-from r3rec.stores.disk.manifest import Cursor
+from r3rec.stores.cursor import Cursor
 from r3rec.stores.items.catalogue import Catalogue, Vocabulary
 from r3rec.stores.items.encoder import Encoder, EncoderIdentity
 from r3rec.stores.items.featurizer import Corpus, ItemFeaturizer, TaggedItem

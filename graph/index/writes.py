@@ -22,11 +22,12 @@ from r3rec.graph.index.graph import run_steps
 from r3rec.graph.index.opening import Progress
 from r3rec.graph.index.steps import Build, Step
 from r3rec.stores import changes, erasure, rewrites
+from r3rec.stores.cursor import Cursor
 from r3rec.stores.disk import folder as folders
 from r3rec.stores.disk import generation as generations
 from r3rec.stores.disk.database import Database
 from r3rec.stores.disk.frozen import withdrawn_users, without_items, without_users
-from r3rec.stores.disk.manifest import Cursor, Fit, Manifest
+from r3rec.stores.disk.manifest import Fit, Manifest
 from r3rec.stores.disk.migrations import read_older
 from r3rec.stores.disk.tombstones import without_events
 from r3rec.stores.disk.truth import Truth

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from r3rec.data.errors import StoreError
 from r3rec.data.feedback import FeedbackRule
 from r3rec.data.settings import Settings
-from r3rec.stores.cursor import Cursor as Cursor
+from r3rec.stores.cursor import Cursor
 from r3rec.stores.items.encoder import EncoderIdentity
 
 GENERATION = r"generation-[0-9a-f]{16}"
