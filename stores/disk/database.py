@@ -8,7 +8,8 @@ import numpy as np
 from pydantic_core import from_json, to_json
 
 from r3rec.data.text import person_id
-from r3rec.stores.disk.manifest import Cursor, Head, Manifest
+from r3rec.stores.cursor import Cursor
+from r3rec.stores.disk.manifest import Head, Manifest
 from r3rec.stores.disk.sqlite import Connection
 from r3rec.stores.disk.truth import ABANDONED, REMOVED, StoredItem, Truth, text_of
 
@@ -118,6 +119,16 @@ class Database(Connection):
     def events_of(self, user_id: str, after: int = 0) -> list[FeedbackRow]:
         query = f"SELECT {_FEEDBACK} FROM events WHERE {PERSON} = ? AND place > ? ORDER BY 1"
         return self.run(query, person_id(user_id), after)
+
+    def others_in_sessions_of(self, people: Sequence[str]) -> list[tuple[str, str]]:
+        """Each session and user, for the other users who have events in these people's sessions."""
+        query = f"SELECT DISTINCT session_id FROM events WHERE {PERSON} {_AMONG}"
+        theirs = [id for (id,) in self.run(query, as_json(people)) if id]
+        query = (
+            f"SELECT DISTINCT session_id, {PERSON} FROM events"
+            f" WHERE session_id {_AMONG} AND {PERSON} NOT {_AMONG}"
+        )
+        return self.run(query, as_json(theirs), as_json(people)) if theirs else []
 
     def items(self, item_ids: Iterable[str]) -> list[StoredItem]:
         return self._items(f"item_id {_AMONG} AND {_HELD}", as_json(list(item_ids)))
