@@ -19,7 +19,7 @@ from r3rec.evals.scoring import answer_trials, freeze, score_trials
 from r3rec.evals.summary import Calibration, ViewSummary, calibration, summarise
 from r3rec.evals.top_lists import HEADLINE, QuestionSummary, summarise_question
 from r3rec.evals.trials import Question, Trial, View, trials_by_view
-from r3rec.graph.index.opening import Progress
+from r3rec.graph.index.progress import Progress
 from r3rec.nodes.block import Context
 from r3rec.signals.metrics import Ranks
 from r3rec.stores.index import Index

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Self
 
 import numpy as np
 import polars as pl
 from scipy import linalg, sparse
+from threadpoolctl import threadpool_limits
 
 from r3rec.data.dataset import Dataset
 from r3rec.evals.choices import choices_in_order
@@ -29,7 +30,7 @@ HISTORY_HALF_LIVES = (1 / 8, 1 / 2)
 TREND_POWERS = (0, 0.5, 1)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Pasts:
     """The liked events of some trials' histories, end to end."""
 
@@ -156,17 +157,22 @@ class Baselines:
             present = self._presence(rows, damped=True)[:, kept]
             gram = (present.T @ present).toarray().astype(np.float32)
             gram[np.diag_indices_from(gram)] += penalty * gram.trace() / max(len(gram), 1)
-            inverse = linalg.inv(gram, overwrite_a=True, check_finite=False, assume_a="pos")
+            with threadpool_limits(1, "blas"):  # on a busy machine, more take six times as long
+                inverse = linalg.inv(gram, overwrite_a=True, check_finite=False, assume_a="pos")
             inverse /= -inverse.diagonal().copy()
             np.fill_diagonal(inverse, 0)
             return np.ascontiguousarray(inverse)
 
+        @lru_cache(8)  # for each power of the trend
+        def products(rows: str, penalty: float, recency: Recency, pasts: Pasts) -> np.ndarray:
+            scores = np.zeros(pasts.shape, np.float32)
+            scores[:, kept] = recency(pasts)[:, kept] @ weights(rows, penalty)
+            return scores
+
         def score(
             rows: str, penalty: float, recency: Recency, power: float, pasts: Pasts
         ) -> np.ndarray:
-            scores = np.zeros(pasts.shape, np.float32)
-            scores[:, kept] = recency(pasts)[:, kept] @ weights(rows, penalty)
-            return scores * trend**power
+            return products(rows, penalty, recency, pasts) * trend**power
 
         return {
             f"by {rows}, penalty {penalty}, {label}, trend to the power of {power}": partial(

@@ -14,7 +14,8 @@ from typing import TypedDict
 from r3rec.data.dataset import Dataset
 from r3rec.data.errors import InputError
 from r3rec.data.settings import Settings
-from r3rec.graph.index.opening import Progress, upgraded_index
+from r3rec.graph.index.opening import upgraded_index
+from r3rec.graph.index.progress import Progress
 from r3rec.graph.index.writes import build_index
 from r3rec.stores.disk.folder import MANIFEST
 from r3rec.stores.index import Index

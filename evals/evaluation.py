@@ -14,7 +14,7 @@ from r3rec.evals.peer import Peer, read_peers
 from r3rec.evals.po4isr import Benchmark
 from r3rec.evals.time_split import MAX_TRIALS, TEST_SHARE, split_by_time, split_last
 from r3rec.evals.trials import trials_by_view
-from r3rec.graph.index.opening import Progress
+from r3rec.graph.index.progress import Progress
 
 TITLES = {"ml-1m": "ML-1M", "games": "Games", "bundle": "Bundle"}
 # Table 1 of the paper, with GPT-3.5 as the judge.

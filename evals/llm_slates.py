@@ -13,7 +13,7 @@ from r3rec.evals.significance import Difference, Estimate
 from r3rec.evals.summary import compare, measure
 from r3rec.evals.tables import NO_FIGURE, FigureTable, difference_cell, estimate_cell
 from r3rec.evals.trials import Trial
-from r3rec.graph.index.opening import Progress
+from r3rec.graph.index.progress import Progress
 from r3rec.nodes.llm.judge import LLMJudge
 from r3rec.signals.metrics import Ranks
 from r3rec.signals.numeric.arrays import round_robin_turns

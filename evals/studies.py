@@ -19,7 +19,7 @@ from r3rec.evals.top_lists import HIT_RATE, NDCG, compare_lists, list_hits, meas
 from r3rec.evals.trials import Question
 from r3rec.graph.index import steps
 from r3rec.graph.index.graph import run_steps
-from r3rec.graph.index.opening import Progress
+from r3rec.graph.index.progress import Progress
 from r3rec.graph.index.steps import Build, Step
 from r3rec.nodes.block import Context
 from r3rec.signals.metrics import ListHits, Ranks

@@ -35,6 +35,9 @@ def candidates(block: Block) -> Ragged:
         _name_the_filtered(block, given, given.where(~passes))
     sizes = np.array([own["k"] * (own.get("candidates") is None) for own in requests])  # type: ignore[operator]
     if sizes.any():
+        if len(catalogue.unnamed):  # they are ranked only where a request names them
+            masks = masks.copy()
+            masks[:, catalogue.unnamed] = False
         allowed = Allowed(masks, mask_rows, catalogue.offers.products, _barred(block, excluded))
         found = np.concatenate([found, *_retrieved(block, allowed, sizes)])
     found.sort()

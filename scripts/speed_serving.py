@@ -71,13 +71,14 @@ def batch_rate(recommender: Recommender, requests: list[Any]) -> float:
 
 def in_bulk(recommender: Recommender, requests: list[Any], scratch: Path) -> Figures:
     brief = [{**request, "detail": "brief"} for request in requests]
-    users = recommender.index.snapshot().log.user_count
     with ThreadPoolExecutor(2) as pool:
         both = sum(pool.map(partial(batch_rate, recommender), [requests] * 2))
+    start, users = time.perf_counter(), recommender.export(scratch / "picks.csv")
+    exported = users / (time.perf_counter() - start)
     return {
         "catalogue, brief batch (a second)": batch_rate(recommender, brief),
         "catalogue, two batches at once (a second)": both,
-        "export (a second)": users / seconds(partial(recommender.export, scratch / "picks.csv")),
+        "export (a second)": exported,
     }
 
 

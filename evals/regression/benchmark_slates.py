@@ -7,7 +7,7 @@ from r3rec.data.settings import Settings
 from r3rec.evals.building import built_index
 from r3rec.evals.po4isr import load_benchmark
 from r3rec.evals.scoring import freeze
-from r3rec.graph.index.opening import Progress
+from r3rec.graph.index.progress import Progress
 from r3rec.nodes.block import Context
 
 

@@ -100,6 +100,20 @@ class Catalogue:
         return self.offers.offered & ~self.offers.removed
 
     @shared_property
+    def unnamed(self) -> Ints:
+        """Items that were added without a title, where titles are usual: perhaps mistyped ids."""
+        added = np.flatnonzero(self.offers.arrivals)
+        if not len(added):
+            return added
+        has_title, later = np.diff(self.table.titles.starts) > 0, self.later
+        if has_title.mean() <= 0.5:
+            return added[:0]
+        has_title = padded(has_title, len(self), False).copy()
+        rows = np.flatnonzero(later.places != NONE)
+        has_title[rows] = [bool(later.texts[place][1]) for place in later.places[rows].tolist()]
+        return added[~has_title[added]]
+
+    @shared_property
     def attributes(self) -> Attributes:
         later = self.offers.later
         rows = np.fromiter(later, np.int64)

@@ -1,7 +1,7 @@
 """A shop that adds each day's order lines, and has no catalogue of them."""
 
 import pytest
-from shop import files_holding, history, stored_item
+from shop import files_holding, history, ids, stored_item
 
 from r3rec import InputError, ReadOptions
 from r3rec.stores import erasure, posts
@@ -87,3 +87,15 @@ def test_a_product_that_a_file_names_is_not_shared_with_a_twin(live):
     live.add(lines("47559B", "Oven Glove", 1))
     posts.store_items(live.index, [{"item_id": "47559b", "title": "Oven Glove", "product": "own"}])
     assert [attribute(live, id, "product") for id in ("47559B", "47559b")] == [None, "own"]
+
+
+def test_an_id_that_only_events_name_waits_for_its_title(live):
+    def found(**request):
+        return "typo" in ids(live.recommend(k=1000, **request))
+
+    posts.store(live.index, [[{"user_id": f"v{n}", "item_id": "typo"} for n in range(30)]])
+    for settle in (live.index.settled, live.refit):
+        settle()
+        assert not found() and not found(history=["p1"]) and found(candidates=["typo"])
+    posts.store_items(live.index, [{"item_id": "typo", "title": "Stovetop Moka Pot"}])
+    assert found()
