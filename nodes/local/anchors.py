@@ -23,8 +23,13 @@ from r3rec.signals.numeric.sparse import paired_values
 FEWEST_PEOPLE = 2
 """Behind any clause about what people do. One would give a basket away."""
 LATEST_STEPS = 30
-LOOSELY_RELATED = 0.45
-"""A place on the catalogue's own scale of cosines, between 0 for a usual pair and 1 for a rare."""
+BEYOND_CHANCE = 5
+"""Fewer people than this may have chosen two unrelated items by chance."""
+LOOSELY_RELATED, RELATED = 0.25, 0.7
+"""Places on the catalogue's own scale of cosines, between 0 for a usual pair and 1 for a rare."""
+LOOSE_TIE = -16.0
+"""Times how far a tie falls short of RELATED. An item that a reader would not connect with the
+pick is named only if it matters far more."""
 TIES = {
     "together": (4.7, 1.9, 1.0),
     "follows": (3.8, 1.1, 0.0),
@@ -62,7 +67,8 @@ def anchors(block: Block, picks: Ragged) -> Ints:
         history.weights,
         np.array([*np.sqrt([together, *others]), text, nearby], np.float32),
         (text >= 1) | (shared > 0.15),
-        (text + nearby) / 2 >= LOOSELY_RELATED,
+        text,
+        nearby,
         together,
         padded(counts.audience_roots, len(catalogue)),
     )
@@ -76,7 +82,8 @@ def _strongest(
     weights: Floats,
     ties: Floats,
     is_alike: Mask,
-    is_related: Mask,
+    text: Floats,
+    nearby: Floats,
     together: Floats,
     audience_roots: Floats,
 ) -> Ints:
@@ -97,8 +104,14 @@ def _strongest(
             for j in range(width):
                 pick, effect = picks.values[first + j], effects[j]
                 people = together[at + j] * audience_roots[item] * audience_roots[pick]
-                is_sayable = people > FEWEST_PEOPLE - 0.5 or is_alike[at + j]
-                is_sayable |= people == 0 and is_related[at + j]
+                is_shared = people > FEWEST_PEOPLE - 0.5
+                # The transformer has seen the one basket, so there the text alone must tie them.
+                is_private = people > 0 and not is_shared
+                related = text[at + j] if is_private else (text[at + j] + nearby[at + j]) / 2
+                is_plain = is_alike[at + j] or people > BEYOND_CHANCE - 0.5
+                is_sayable = is_plain or is_shared or related >= LOOSELY_RELATED
+                if not is_plain:
+                    effect += LOOSE_TIE * max(RELATED - (related + text[at + j]) / 2, 0)
                 if is_sayable and item != pick and own + effect >= highest[first + j]:
                     highest[first + j], found[first + j] = own + effect, item
             at += width

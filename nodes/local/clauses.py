@@ -137,9 +137,12 @@ def _for(picks: Picks) -> Iterator[list[Clause]]:
     # One broad genre in common, and nothing else, is not worth saying.
     is_close = (links.overlap >= 0.5) | (links.nearby >= LIKE_AUDIENCE) | picks.on("similar")
     shares_one = (links.category != NONE) & is_close
+    # A brand's shampoo and its face wash read alike. Where there is more to say, that is left out.
+    is_plain = (links.text >= np.where(is_shared, 1.55, 1.25)) | (picks.people < FEWEST_PEOPLE)
+    is_alike = links.is_alike & (is_plain | picks.on("similar") | (picks.scores < CHANCE))
     # In a sparse log, the models often tie two items that no two people have both chosen.
     by_models = by_people + np.maximum(moved("similar_items"), 0)
-    is_inspired = (links.others != NONE) & (by_models > 0) & ~links.is_alike & ~shares_one
+    is_inspired = (links.others != NONE) & (by_models > 0) & ~is_alike & ~shares_one
     is_inspired &= ~picks.on("together") & ~picks.on("similar") & (picks.scores >= CHANCE)
     is_inspired &= picks.people >= FEWEST_PEOPLE  # or the models know little of it
     follows = (sequence > 0) & (links.nearby >= LIKE_AUDIENCE)
@@ -160,7 +163,7 @@ def _for(picks: Picks) -> Iterator[list[Clause]]:
     by_content = (by_text + by_taste) * ~picks.on("together")
     is_of_interest = (picks.interest != NONE) & ~picks.on("query") & ~picks.on("similar")
     yield [
-        Clause(Kind.SIMILAR_ITEM, links.is_alike, by_content, links.others),
+        Clause(Kind.SIMILAR_ITEM, is_alike, by_content, links.others),
         Clause(Kind.INTEREST, is_of_interest & (by_taste > by_text), by_content, picks.interest),
         Clause(Kind.SAME_CATEGORY, shares_one, by_content, links.others, links.category),
         Clause(Kind.INTEREST, is_of_interest, by_content, picks.interest),
@@ -168,7 +171,9 @@ def _for(picks: Picks) -> Iterator[list[Clause]]:
 
     fans = neighbour_votes(*block.neighbours[1:], picks.shown, len(block.catalogue))[1]
     by_fans, by_crowd = moved("similar_users"), moved("popularity")
-    has_fans = (fans >= FEWEST_PEOPLE) & (by_fans > np.maximum(by_crowd, 0)) & picks.has_history
+    # Where no item can be named, they are all that is particular to this user.
+    least = np.where(links.others == NONE, 0, np.maximum(by_crowd, 0))
+    has_fans = (fans >= FEWEST_PEOPLE) & (by_fans > least) & picks.has_history
     popularity = block.snapshot.popularity
     many = max(
         FEWEST_PEOPLE, popularity.usual_audience[1], popularity.totals[0].max(initial=0) / 10

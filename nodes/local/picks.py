@@ -28,6 +28,8 @@ class Links(NamedTuple):
     """Who chose both."""
     nearby: Floats
     is_alike: Mask
+    text: Floats
+    """Their cosine, as a place on the catalogue's scale."""
     category: Ints
     """The narrowest one worth naming that the two share, or NONE."""
     overlap: Floats
@@ -68,6 +70,7 @@ class Links(NamedTuple):
             np.rint(people * is_real).astype(np.int64),
             nearby * is_real,
             is_alike & is_real,
+            text,
             np.where(is_real, category, NONE),
             paired_bags(columns["categories"], columns["categories_weights"], left, right),
         )
