@@ -22,8 +22,6 @@ from r3rec.signals.sequence.windows import NO_ITEM, batches_of, target_count
 BATCH_TARGETS = 2048
 RANDOM_NEGATIVES = 512
 MAX_EPOCHS = 24
-MAX_TARGETS = 12_000_000
-"""Over all epochs. Past this a larger log gets fewer epochs."""
 PATIENCE = 2
 CATCH_UP_EPOCHS = 3
 REFERENCE_ITEMS = 256
@@ -31,31 +29,31 @@ SHAPE_STEP = 256
 """torch keeps a kernel for each shape that it meets, so the items of a step are padded."""
 
 
-class Regularisation(NamedTuple):
+class Recipe(NamedTuple):
     content_dropout: float
     """Of an item's id, and of its words."""
     hidden_dropout: float
     sampling_correction: float
     """At 1 the network learns popularity in full. Less is safer where items have few events."""
+    most_targets: int
+    """Over all epochs. Past this a larger log gets fewer epochs."""
 
 
-SPARSE, DENSE = Regularisation(0.3, 0.2, 0.5), Regularisation(0.075, 0.1, 1.0)
+SPARSE, DENSE = Recipe(0.3, 0.2, 0.5, 12_000_000), Recipe(0.075, 0.1, 1.0, 22_000_000)
 DENSE_EVENTS_PER_ITEM = 50
 
 
 class Network(nn.Module):
-    def __init__(
-        self, item_count: int, text_width: int, term_count: int, regularisation: Regularisation
-    ) -> None:
+    def __init__(self, item_count: int, text_width: int, term_count: int, recipe: Recipe) -> None:
         super().__init__()
-        self.regularisation = regularisation
+        self.recipe = recipe
         self.ids = nn.Embedding(item_count, WIDTH, sparse=True)
         nn.init.zeros_(self.ids.weight)
-        self.content = ContentTower(text_width, term_count, regularisation.content_dropout)
-        self.session = SessionTower(regularisation.hidden_dropout)
+        self.content = ContentTower(text_width, term_count, recipe.content_dropout)
+        self.session = SessionTower(recipe.hidden_dropout)
 
     def item_vectors(self, rows: Tensor, content: Sequence[Tensor]) -> Tensor:
-        ids, dropout = self.ids(rows), self.regularisation.content_dropout
+        ids, dropout = self.ids(rows), self.recipe.content_dropout
         own = [part.index_select(0, rows) for part in content]
         if self.training:  # so that the text alone must also do, as it will for a new item
             is_kept = torch.rand(len(rows), 1, device=rows.device) > dropout
@@ -73,10 +71,8 @@ class NetworkTrainer:
         self._known_terms = known_terms
         self._content = [part.to(self._device) for part in content_inputs(items, known_terms)]
         self._item_count, text_width = items["text"].shape
-        regularisation = (
-            DENSE if event_count >= DENSE_EVENTS_PER_ITEM * self._item_count else SPARSE
-        )
-        self._network = Network(self._item_count, text_width, len(known_terms), regularisation)
+        recipe = DENSE if event_count >= DENSE_EVENTS_PER_ITEM * self._item_count else SPARSE
+        self._network = Network(self._item_count, text_width, len(known_terms), recipe)
         with torch.no_grad():  # an item without text has only its id to start from
             is_bare = torch.from_numpy(~items["text"].any(axis=1))
             self._network.ids.weight[is_bare] = torch.randn(int(is_bare.sum()), WIDTH) / WIDTH**0.5
@@ -93,7 +89,8 @@ class NetworkTrainer:
         self._count(sequences)
         # A small log needs small batches to get enough steps.
         self._batch_size = int(np.clip(target_count(sequences) // 64, 128, BATCH_TARGETS))
-        limit = int(np.clip(MAX_TARGETS // max(target_count(sequences), 1), 2, MAX_EPOCHS))
+        affordable = self._network.recipe.most_targets // max(target_count(sequences), 1)
+        limit = int(np.clip(affordable, 2, MAX_EPOCHS))
         checks = batches_of(held_out, self._batch_size, self._random)[:12] if sequences else []
         best, best_state = math.inf, None
         for epoch in range(1, limit + 1):
@@ -163,7 +160,7 @@ class NetworkTrainer:
         real = batch != NO_ITEM
         rows = np.union1d(batch[real], random.choice(self._met, RANDOM_NEGATIVES))
         expected = real.sum() * self._shares[rows] + RANDOM_NEGATIVES / len(self._met)
-        correction = -network.regularisation.sampling_correction * np.log(-np.expm1(-expected))
+        correction = -network.recipe.sampling_correction * np.log(-np.expm1(-expected))
         places = np.searchsorted(rows, batch)
         targets = self._tensor(np.where(real, places, NO_ITEM)[:, 1:].flatten())
         padding = 0, -len(rows) % SHAPE_STEP
