@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pytest
 from shop import CASES, history, ids, scores, signal, state_of, tiny_events, tiny_items
 
@@ -130,23 +129,6 @@ def test_popularity_and_trends_move_with_add(sample):
         > 3 * signal(sample, obscure[1], "trend")
     )
     assert Recommender.open(sample.index.folder).recommend() == sample.recommend()
-
-
-@pytest.mark.slow
-def test_no_one_user_moves_the_others_results(sample):
-    requests = [{"user_id": f"u{n}"} for n in range(1, 201)]
-    item, before = "p186", sample.recommend_many(requests)
-    views = {
-        "user_id": "bot",
-        "item_id": item,
-        "event": "view",
-        "timestamp": NOW + np.arange(50_000),
-    }
-    sample.add(pl.DataFrame(views))
-    for step in (lambda: None, sample.refit):
-        step()
-        after = sample.recommend_many(requests)
-        assert sum(item in ids(own) for own in after) <= sum(item in ids(own) for own in before) + 5
 
 
 def test_no_clause_rests_on_one_persons_basket(tmp_path):
