@@ -1,6 +1,7 @@
 """A recommender that says why."""
 
 import os
+import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -26,6 +27,10 @@ __all__ = [
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 # Each training step gets its memory anew from the system, which is quicker in huge pages.
 os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+# On macOS torch and LightGBM each load an OpenMP of their own, and either crashes with two threads
+# once the other is there (pytorch 191933 and 121101, LightGBM 6595).
+if sys.platform == "darwin":
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 # Loaded on first use, so that `r3rec --help` starts at once.
 _MODULES = {
