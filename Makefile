@@ -1,14 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
-FOLDERS := data evals graph nodes prompts signals stores
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist worksteal
+FOLDERS := $(patsubst %/__init__.py,%,$(wildcard app/*/__init__.py)) data evals graph nodes prompts signals stores
 
 export HF_HUB_DISABLE_TELEMETRY := 1
 export LANGSMITH_TRACING := false
 export LANGGRAPH_CLI_NO_ANALYTICS := 1
 export LANGGRAPH_NO_VERSION_CHECK := true
 
-.PHONY: install demo serve studio test test-llm test-wheel lint types
+.PHONY: install demo serve studio test test-long test-llm test-wheel lint types
 
 install: .venv/src/r3rec
 
@@ -20,7 +21,7 @@ install: .venv/src/r3rec
 # Editors, mypy and import-linter cannot follow the package-dir mapping, so they get it as links.
 .venv/src/r3rec: .venv/installed app
 	rm -rf $@ && mkdir -p $@
-	ln -s $(addprefix $(CURDIR)/,$(wildcard app/*.py) app/py.typed app/cli app/server $(FOLDERS)) $@
+	ln -s $(addprefix $(CURDIR)/,$(wildcard app/*.py) app/py.typed $(FOLDERS)) $@
 	echo $(CURDIR)/.venv/src > "$$($(BIN)/python -c 'import site; print(site.getsitepackages()[0])')/r3rec.pth"
 
 .venv/installed-%: .venv/installed | install
@@ -38,7 +39,10 @@ studio: .venv/installed-studio
 	$(BIN)/langgraph dev --host 127.0.0.1 --no-reload
 
 test: .venv/installed-dev
-	$(BIN)/pytest
+	$(PYTEST)
+
+test-long: .venv/installed-dev
+	$(PYTEST) -m long
 
 test-llm: .venv/installed-dev
 	scripts/with_ollama.sh $(BIN)/pytest -m llm

@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
 
 os.environ.update(
@@ -11,6 +12,9 @@ os.environ.update(
     LANGGRAPH_NO_VERSION_CHECK="true",
     HF_HUB_DISABLE_TELEMETRY="1",
 )
+IS_WORKER = "PYTEST_XDIST_WORKER" in os.environ
+if IS_WORKER:  # each has one core
+    os.environ["OMP_NUM_THREADS"] = "1"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
@@ -23,17 +27,31 @@ def real_data():
 
 
 @pytest.fixture(scope="session")
-def sample_index(tmp_path_factory):
-    """An index of the bundled sample. Copy it before writing to it."""
+def built_once(tmp_path_factory):
+    """Builds an index that all of a run's workers share. Copy it before writing to it."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own.parent if IS_WORKER else own
+
+    def built_once(name, events, items):
+        from r3rec import Recommender
+
+        folder = shared / name
+        with FileLock(shared / f"{name}.lock"):
+            if not folder.exists():
+                Recommender.build(events, items, index=folder).close()
+        return folder
+
+    return built_once
+
+
+@pytest.fixture(scope="session")
+def sample_index(built_once):
     if built := os.environ.get("R3REC_SAMPLE_INDEX"):  # saves the build while developing
         return Path(built)
 
-    from r3rec import Recommender
     from r3rec.data.sample import sample_events, sample_items
 
-    folder = tmp_path_factory.mktemp("sample") / "sample.index"
-    Recommender.build(events=sample_events(), items=sample_items(), index=folder)
-    return folder
+    return built_once("sample.index", sample_events(), sample_items())
 
 
 @pytest.fixture(scope="session")
@@ -44,14 +62,10 @@ def recommender(sample_index):
 
 
 @pytest.fixture(scope="session")
-def tiny_index(tmp_path_factory):
+def tiny_index(built_once):
     from shop import tiny_events, tiny_items
 
-    from r3rec import Recommender
-
-    folder = tmp_path_factory.mktemp("tiny") / "tiny.index"
-    Recommender.build(tiny_events(), tiny_items(), index=folder)
-    return folder
+    return built_once("tiny.index", tiny_events(), tiny_items())
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from r3rec import Recommender
 TOY_STORY, LION_KING, ALADDIN, BEAUTY = "1", "364", "588", "595"
 SHINING, GODFATHER, PSYCHO = "1258", "858", "1219"
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.long
 
 
 @pytest.fixture(scope="module")

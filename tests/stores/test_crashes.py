@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import polars as pl
+import pytest
 from shop import files_holding, tiny_events, tiny_items
 
 from r3rec import Recommender
@@ -18,6 +19,7 @@ def state(folder):
     return held["events"], held["users"], held["events_since_fit"]
 
 
+@pytest.mark.long
 def test_a_write_that_is_killed_or_fills_the_disk_is_all_or_nothing(live, tmp_path):
     items = tiny_items()
     live.add([{"user_id": "acknowledged", "item_id": items["item_id"][0]}])

@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import os
 import shutil
 import sqlite3
 import subprocess
@@ -120,7 +121,8 @@ assert parent.index.settled().log.find("child 3")
 
 def test_forked_children_answer_and_add(live):
     command = [sys.executable, "-c", FORKS, live.index.folder, "Moka Pot"]
-    subprocess.run(command, check=True, timeout=200)
+    threaded = os.environ | {"OMP_NUM_THREADS": "2"}  # it is their loss that hangs a child
+    subprocess.run(command, env=threaded, check=True, timeout=200)
 
 
 def test_forget_succeeds_while_other_processes_open_the_index(live):

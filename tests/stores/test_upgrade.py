@@ -4,22 +4,16 @@ import json
 import signal
 import subprocess
 import sys
-import tarfile
 from pathlib import Path
 
 import pytest
 from shop import files_holding, history, ids, state_of, tiny_events, tiny_items
+from stored_formats import unpacked
 
 from r3rec import Recommender
 from r3rec.cli import main
 
 HERE = Path(__file__).parent
-
-
-def unpacked(name, folder):
-    with tarfile.open(HERE / name) as archive:
-        archive.extractall(folder, filter="data")
-    return next(folder.glob("*.index")), json.loads((folder / "expected.json").read_text())
 
 
 def assert_whole(recommender, expected):
@@ -85,7 +79,7 @@ def test_a_build_that_replaces_an_old_index_revives_nothing(tmp_path):
     assert files_holding(folder, b"Sea Kayak") == []
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_an_upgrade_that_is_killed_loses_nothing(tmp_path):
     _, expected = unpacked("format-1-live.tar.xz", tmp_path)
     driver = [sys.executable, HERE / "crash_driver.py", tmp_path, "upgrade"]
