@@ -19,6 +19,13 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """Each worker starts on one half of the tests. The files that need the sample go first, so
+    that the second worker does not sit waiting while the first builds it."""
+    waiting = {item.path for item in items if "sample_index" in item.fixturenames}
+    items.sort(key=lambda item: item.path not in waiting)
+
+
 @pytest.fixture(scope="session")
 def real_data():
     if not os.environ.get("R3REC_DATA"):
