@@ -12,6 +12,7 @@ from contextlib import closing, contextmanager
 
 import psutil
 import pytest
+from served import until
 from shop import history, ids, signal, state_of, tiny_events, tiny_items
 
 from r3rec import Recommender, StoreError
@@ -155,8 +156,9 @@ def test_files_are_released_by_close_and_by_a_new_generation(tiny_index, tmp_pat
             assert held()
             Recommender(Index(folder)).forget(USERS[0])
             recommender.index.settled()
-            assert not [path for path in held() if old in path or "deleted" in path]
-        assert held() == []
+            # Chroma's own threads close its database, a moment after it is told to.
+            until(lambda: not [path for path in held() if old in path or "deleted" in path], 10)
+        until(lambda: not held(), 10)
     finally:
         gc.enable()
     with pytest.raises(StoreError, match="was closed"):
