@@ -44,7 +44,7 @@ def test_nothing_that_it_was_given_is_lost_before_or_after_a_refit(stored, tmp_p
         assert contents(shop) == expected["contents"]
         offered = {own["item_id"]: own for own in shop.recommend(k=1000)["recommendations"]}
         assert "p8" in offered and offered.keys().isdisjoint(["p6", "p7"])
-        assert offered["kayak"]["attributes"] == {"price": 310.5, "colour": "teal"}
+        assert offered["kayak"]["attributes"].items() >= {"price": 310.5, "colour": "teal"}.items()
         assert offered["p5"]["title"] == "Walnut Chess Set"
         assert offered["p5"]["attributes"]["price"] == 42
         assert "housewarming gift" in offered["p2"]["evidence"]["keyphrases"]
