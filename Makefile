@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
-PYTEST := $(BIN)/pytest --numprocesses 2 --dist worksteal
+PYTEST := $(BIN)/pytest --numprocesses 2
 FOLDERS := $(patsubst %/__init__.py,%,$(wildcard app/*/__init__.py)) data evals graph nodes prompts signals stores
 
 export HF_HUB_DISABLE_TELEMETRY := 1
@@ -39,10 +39,10 @@ studio: .venv/installed-studio
 	$(BIN)/langgraph dev --host 127.0.0.1 --no-reload
 
 test: .venv/installed-dev
-	$(PYTEST)
+	$(PYTEST) --dist worksteal
 
 test-long: .venv/installed-dev
-	$(PYTEST) -m long
+	$(PYTEST) --dist loadfile -m long
 
 test-llm: .venv/installed-dev
 	scripts/with_ollama.sh $(BIN)/pytest -m llm
