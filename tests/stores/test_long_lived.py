@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import os
 import shutil
 import sqlite3
 import subprocess
@@ -11,6 +12,7 @@ from contextlib import closing, contextmanager
 
 import psutil
 import pytest
+from served import until
 from shop import history, ids, signal, state_of, tiny_events, tiny_items
 
 from r3rec import Recommender, StoreError
@@ -120,7 +122,8 @@ assert parent.index.settled().log.find("child 3")
 
 def test_forked_children_answer_and_add(live):
     command = [sys.executable, "-c", FORKS, live.index.folder, "Moka Pot"]
-    subprocess.run(command, check=True, timeout=200)
+    threaded = os.environ | {"OMP_NUM_THREADS": "2"}  # it is their loss that hangs a child
+    subprocess.run(command, env=threaded, check=True, timeout=200)
 
 
 def test_forget_succeeds_while_other_processes_open_the_index(live):
@@ -153,8 +156,9 @@ def test_files_are_released_by_close_and_by_a_new_generation(tiny_index, tmp_pat
             assert held()
             Recommender(Index(folder)).forget(USERS[0])
             recommender.index.settled()
-            assert not [path for path in held() if old in path or "deleted" in path]
-        assert held() == []
+            # Chroma's own threads close its database, a moment after it is told to.
+            until(lambda: not [path for path in held() if old in path or "deleted" in path], 10)
+        until(lambda: not held(), 10)
     finally:
         gc.enable()
     with pytest.raises(StoreError, match="was closed"):
