@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from r3rec.data.errors import StoreError
-from r3rec.graph.index.opening import Progress
+from r3rec.graph.index.progress import Progress
 from r3rec.recommender import Recommender
 
 FOLDER = Path("sample.index")

@@ -96,7 +96,7 @@ class Connection:
 
     def _connect(self, options: str) -> sqlite3.Connection:
         uri = f"{self.path.absolute().as_uri()}?{options}"
-        db = sqlite3.connect(uri, BUSY_MILLISECONDS / 1000, uri=True, isolation_level=None)
+        db = sqlite3.connect(uri, timeout=BUSY_MILLISECONDS / 1000, uri=True, isolation_level=None)
         try:
             db.execute("PRAGMA synchronous = EXTRA")
             db.execute("PRAGMA schema_version")
