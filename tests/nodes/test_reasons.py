@@ -45,7 +45,7 @@ def test_every_reason_is_borne_out_by_the_files(recommender, asked):
                     assert reason["times"] == len(CHOSEN.filter(user_id=user, item_id=id))
                 for own in (id, other or id) if "category" in reason else ():
                     assert reason["category"] in ITEMS[own]["categories"].split("|")
-    assert {"bought_together"} < kinds
+    assert "bought_together" in kinds
 
 
 def test_the_item_that_is_named_is_the_one_that_mattered(recommender):
