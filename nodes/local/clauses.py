@@ -118,11 +118,12 @@ def _for(picks: Picks) -> Iterator[list[Clause]]:
     """A list for each ground."""
     block, links, moved = picks.block, picks.links, picks.moved
     if query := picks.adjustments.get("query"):
-        shares = np.array(
-            [block.wishes[n].share if own else 1 for n, own in enumerate(query.applies)]
-        )
-        fits, wish = query.amounts / shares[picks.owners], (2 * ASKED_FOR, query.causes)
-        yield [Clause(Kind.QUERY, fits >= 3.5, *wish), Clause(Kind.NEAR_QUERY, fits > 0, *wish)]
+        wish = 2 * ASKED_FOR, query.causes
+        is_near = query.amounts > 0
+        yield [
+            Clause(Kind.QUERY, is_near & _are_exact_matches(picks), *wish),
+            Clause(Kind.NEAR_QUERY, is_near, *wish),
+        ]
     if "trending" in picks.adjustments:
         is_rising = picks.on("trending") & (surges(block)[picks.rows] >= RISING)
         yield [Clause(Kind.TRENDING, is_rising, ASKED_FOR)]
@@ -186,6 +187,18 @@ def _for(picks: Picks) -> Iterator[list[Clause]]:
         Clause(Kind.POPULAR, is_popular & (by_crowd > 0), by_crowd / 2, number=picks.people),
         Clause(Kind.NEW, is_new, 2 * NOTICEABLE),
     ]
+
+
+def _are_exact_matches(picks: Picks) -> Mask:
+    """Gift wrap is close to "a gift for a baker", and still no match."""
+    wishes, causes = picks.block.wishes, picks.adjustments["query"].causes.tolist()
+    return np.array(
+        [
+            cause != NONE and wishes[request].wanted[cause].match.exact[row]
+            for request, row, cause in zip(picks.owners.tolist(), picks.rows, causes, strict=True)
+        ],
+        bool,
+    )
 
 
 def _last_resorts(picks: Picks, is_no: Mask) -> list[Clause]:
