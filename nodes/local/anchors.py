@@ -25,11 +25,8 @@ FEWEST_PEOPLE = 2
 LATEST_STEPS = 30
 BEYOND_CHANCE = 5
 """Fewer people than this may have chosen two unrelated items by chance."""
-LOOSELY_RELATED, RELATED = 0.25, 0.7
-"""Places on the catalogue's own scale of cosines, between 0 for a usual pair and 1 for a rare."""
-LOOSE_TIE = -16.0
-"""Times how far a tie falls short of RELATED. An item that a reader would not connect with the
-pick is named only if it matters far more."""
+BY_CHANCE, LOOSELY = -3.0, -6.0
+"""An item with only such a tie is named if it matters that much more than the others."""
 TIES = {
     "together": (4.7, 1.9, 1.0),
     "follows": (3.8, 1.1, 0.0),
@@ -66,12 +63,21 @@ def anchors(block: Block, picks: Ragged) -> Ints:
         history.steps_back,
         history.weights,
         np.array([*np.sqrt([together, *others]), text, nearby], np.float32),
-        (text >= 1) | (shared > 0.15),
-        text,
-        nearby,
+        *_visible_ties(text, nearby, shared),
         together,
         padded(counts.audience_roots, len(catalogue)),
     )
+
+
+def _visible_ties(text: Floats, nearby: Floats, shared_categories: Floats) -> tuple[Mask, Mask]:
+    """Whether a reader would connect two items: plainly, and loosely.
+
+    The cosines are places on the catalogue's scale, from 0 for a usual pair to 1 for a rare one.
+    """
+    is_of_a_sort = shared_categories > 0.15
+    is_plain = (text >= 1.2) | (nearby >= 0.9) & ((text >= 0.8) | is_of_a_sort)
+    is_loose = (nearby >= 0.5) & ((text >= 0.7) | is_of_a_sort) | (nearby >= 1.1) & (text >= 0.4)
+    return is_plain, is_plain | is_loose
 
 
 @kernel
@@ -81,9 +87,8 @@ def _strongest(
     steps_back: Ints,
     weights: Floats,
     ties: Floats,
-    is_alike: Mask,
-    text: Floats,
-    nearby: Floats,
+    is_plain: Mask,
+    is_loose: Mask,
     together: Floats,
     audience_roots: Floats,
 ) -> Ints:
@@ -105,13 +110,9 @@ def _strongest(
                 pick, effect = picks.values[first + j], effects[j]
                 people = together[at + j] * audience_roots[item] * audience_roots[pick]
                 is_shared = people > FEWEST_PEOPLE - 0.5
-                # The transformer has seen the one basket, so there the text alone must tie them.
-                is_private = people > 0 and not is_shared
-                related = text[at + j] if is_private else (text[at + j] + nearby[at + j]) / 2
-                is_plain = is_alike[at + j] or people > BEYOND_CHANCE - 0.5
-                is_sayable = is_plain or is_shared or related >= LOOSELY_RELATED
-                if not is_plain:
-                    effect += LOOSE_TIE * max(RELATED - (related + text[at + j]) / 2, 0)
+                if not (is_plain[at + j] or people > BEYOND_CHANCE - 0.5):
+                    effect += BY_CHANCE if is_shared else LOOSELY
+                is_sayable = is_shared or is_loose[at + j]
                 if is_sayable and item != pick and own + effect >= highest[first + j]:
                     highest[first + j], found[first + j] = own + effect, item
             at += width

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from r3rec.nodes.local.anchors import FEWEST_PEOPLE
+from r3rec.nodes.local.anchors import BEYOND_CHANCE, FEWEST_PEOPLE
 from r3rec.nodes.local.picks import LIKE_AUDIENCE, Links, Picks
 from r3rec.nodes.shelves import RISING, surges
 from r3rec.signals.items.affinity import closest
@@ -146,16 +146,17 @@ def _for(picks: Picks) -> Iterator[list[Clause]]:
     is_inspired = (links.others != NONE) & (by_models > 0) & ~is_alike & ~shares_one
     is_inspired &= ~picks.on("together") & ~picks.on("similar") & (picks.scores >= CHANCE)
     is_inspired &= picks.people >= FEWEST_PEOPLE  # or the models know little of it
-    follows = (sequence > 0) & (links.nearby >= LIKE_AUDIENCE)
+    is_together = (together > 0) | picks.on("together")
+    follows = (sequence > 0) & (links.nearby >= LIKE_AUDIENCE) & (links.people >= BEYOND_CHANCE)
     yield [
+        Clause(Kind.NEXT_AFTER, follows & ~is_together, by_people, links.others),
         Clause(
             Kind.BOUGHT_TOGETHER,
-            is_shared & ((together > 0) | picks.on("together")),
+            is_shared & (is_together | (sequence > 0)),
             by_people,
             links.others,
             links.people,
         ),
-        Clause(Kind.NEXT_AFTER, is_shared & follows, by_people, links.others),
         Clause(Kind.INSPIRED_BY, is_inspired, by_models, links.others),
     ]
 
@@ -173,7 +174,7 @@ def _for(picks: Picks) -> Iterator[list[Clause]]:
     fans = neighbour_votes(*block.neighbours[1:], picks.shown, len(block.catalogue))[1]
     by_fans, by_crowd = moved("similar_users"), moved("popularity")
     # Where no item can be named, they are all that is particular to this user.
-    least = np.where(links.others == NONE, 0, np.maximum(by_crowd, 0))
+    least = np.where(links.others == NONE, -NOTICEABLE, np.maximum(by_crowd, 0))
     has_fans = (fans >= FEWEST_PEOPLE) & (by_fans > least) & picks.has_history
     popularity = block.snapshot.popularity
     many = max(
