@@ -7,7 +7,7 @@ from what ties the two together, and `scripts/shelves.py faithful` measures how 
 import numpy as np
 
 from r3rec.nodes.block import Block
-from r3rec.signals.items.affinity import paired_bags
+from r3rec.signals.items.affinity import closest, paired_bags
 from r3rec.signals.numeric.arrays import (
     NONE,
     Floats,
@@ -41,8 +41,11 @@ RECENCY = (2.8, 3.8)
 _WEIGHTS = np.array(list(TIES.values()), np.float32)
 
 
-def anchors(block: Block, picks: Ragged) -> Ints:
-    """Never one that is tied to the pick by one person's choices alone, or by nothing at all."""
+def anchors(block: Block, picks: Ragged) -> tuple[Ints, Ints]:
+    """Never one that is tied to the pick by one person's choices alone, or by nothing at all.
+
+    With each, the item of the history whose text is the closest.
+    """
     catalogue, counts, chosen = block.catalogue, block.snapshot.derived.counts, block.events.chosen
     history = chosen.where(chosen.steps_back < LATEST_STEPS)
     rows, scales = history.rows, catalogue.lookups
@@ -57,7 +60,7 @@ def anchors(block: Block, picks: Ragged) -> Ints:
         for name, scale in (("text", scales.text), ("sequence", scales.nearby))
     )
     shared = paired_bags(columns["categories"], columns["categories_weights"], past, own)
-    return _strongest(
+    strongest = _strongest(
         rows,
         picks,
         history.steps_back,
@@ -67,6 +70,7 @@ def anchors(block: Block, picks: Ragged) -> Ints:
         together,
         padded(counts.audience_roots, len(catalogue)),
     )
+    return strongest, closest(text, rows, picks).anchors
 
 
 def _visible_ties(text: Floats, nearby: Floats, shared_categories: Floats) -> tuple[Mask, Mask]:
@@ -75,9 +79,9 @@ def _visible_ties(text: Floats, nearby: Floats, shared_categories: Floats) -> tu
     The cosines are places on the catalogue's scale, from 0 for a usual pair to 1 for a rare one.
     """
     is_of_a_sort = shared_categories > 0.15
-    is_plain = (text >= 1.2) | (nearby >= 0.9) & ((text >= 0.8) | is_of_a_sort)
+    is_plain = (nearby >= 0.9) & ((text >= 0.8) | is_of_a_sort) | (nearby >= 0.5) & (text >= 1.2)
     is_loose = (nearby >= 0.5) & ((text >= 0.7) | is_of_a_sort) | (nearby >= 1.1) & (text >= 0.4)
-    return is_plain, is_plain | is_loose
+    return is_plain, is_loose | (text >= 1.2)
 
 
 @kernel

@@ -21,6 +21,8 @@ NOTICEABLE = 0.1
 """In log-odds."""
 ASKED_FOR = 100.0
 """What the request is about is said first."""
+PARTICULAR = 10.0
+"""Then what is true of this user, and only then what is true of everyone."""
 DOUBTFUL = 0.2
 """A listed candidate with a lower score is always told what it lacks."""
 
@@ -65,6 +67,9 @@ class Kind(IntEnum):
     WEAK = auto()
 
 
+_IS_PARTICULAR = np.array([Kind.BOUGHT_TOGETHER <= kind <= Kind.INTEREST for kind in Kind])
+
+
 class Clause(NamedTuple):
     """For each pick."""
 
@@ -82,10 +87,13 @@ def clauses(picks: Picks) -> Ints:
     Two speak for a pick, on different grounds. The third says what held it back.
     """
     grounds = np.array([_first(own, len(picks.rows)) for own in _for(picks)]).transpose(2, 0, 1)
+    is_no, strengths = picks.scores < CHANCE, grounds[:, :, 3]
+    is_particular = _IS_PARTICULAR[grounds[:, :, 0].astype(int)] & (strengths > 0)
+    strengths += PARTICULAR * (is_particular & ~is_no[:, None])
     best = np.argsort(-grounds[:, :, 3], axis=1, kind="stable")[:, :2]
     chosen = np.full((len(best), 3, 4), NONE, float)
     chosen[:, :2] = grounds[np.arange(len(best))[:, None], best]
-    is_no, strengths = picks.scores < CHANCE, chosen[:, :, 3]
+    strengths = chosen[:, :, 3]
     # After what is true of everyone, whatever is true of this user is worth saying.
     least = np.where(chosen[:, 0, 0] == Kind.POPULAR, -1, NOTICEABLE)
     chosen[strengths[:, 1] <= least, 1, 0] = NONE
@@ -128,7 +136,7 @@ def _for(picks: Picks) -> Iterator[list[Clause]]:
         is_rising = picks.on("trending") & (surges(block)[picks.rows] >= RISING)
         yield [Clause(Kind.TRENDING, is_rising, ASKED_FOR)]
     if "boost" in picks.adjustments:
-        yield [Clause(Kind.BOOSTED, moved("boost") > 0, moved("boost"))]
+        yield [Clause(Kind.BOOSTED, moved("boost") > 0, PARTICULAR + moved("boost"))]
     if block.may_repeat.any() or picks.is_listed.any():
         yield [Clause(Kind.BOUGHT_BEFORE, picks.purchases.times > 0, ASKED_FOR)]
 
@@ -164,8 +172,13 @@ def _for(picks: Picks) -> Iterator[list[Clause]]:
     by_taste = np.maximum(moved("interests"), 0) + np.maximum(moved("keywords"), 0)
     by_content = (by_text + by_taste) * ~picks.on("together")
     is_of_interest = (picks.interest != NONE) & ~picks.on("query") & ~picks.on("similar")
+    # Another item than the one that mattered most, so it is named second.
+    other = picks.lookalikes
+    has_lookalike = other.is_alike & (other.text >= 1.25) & (other.others != links.others)
+    has_lookalike &= ~picks.on("similar")
     yield [
         Clause(Kind.SIMILAR_ITEM, is_alike, by_content, links.others),
+        Clause(Kind.SIMILAR_ITEM, has_lookalike, np.minimum(by_content, by_people), other.others),
         Clause(Kind.INTEREST, is_of_interest & (by_taste > by_text), by_content, picks.interest),
         Clause(Kind.SAME_CATEGORY, shares_one, by_content, links.others, links.category),
         Clause(Kind.INTEREST, is_of_interest, by_content, picks.interest),
@@ -182,7 +195,6 @@ def _for(picks: Picks) -> Iterator[list[Clause]]:
     )
     is_popular = picks.people > many
     is_new = (block.catalogue.offers.arrivals[picks.rows] > 0) & (picks.people < FEWEST_PEOPLE)
-    # What is true of everyone says less than what is true of this user, so it weighs half.
     yield [
         Clause(Kind.SIMILAR_USERS, has_fans, by_fans, number=fans),
         Clause(Kind.POPULAR, is_popular & (by_crowd > 0), by_crowd / 2, number=picks.people),

@@ -103,10 +103,20 @@ class Picks:
     @cached_property
     def links(self) -> Links:
         """With the item that mattered most. A shelf about some items names one of those."""
-        found = anchors(self.block, self.shown)
+        return Links(*(own[: len(self.rows)] for own in self._both_links))
+
+    @cached_property
+    def lookalikes(self) -> Links:
+        """With the item of the history whose text is the closest."""
+        return Links(*(own[len(self.rows) :] for own in self._both_links))
+
+    @cached_property
+    def _both_links(self) -> Links:
+        found, closest = anchors(self.block, self.shown)
         for name in self.adjustments.keys() & {"similar", "together"}:
             found = np.where(self.on(name), self.adjustments[name].causes, found)
-        return Links.of(self.block, found, self.rows)
+        closest = np.where(closest == self.rows, NONE, closest)
+        return Links.of(self.block, np.append(found, closest), np.tile(self.rows, 2))
 
     @cached_property
     def people(self) -> Ints:
