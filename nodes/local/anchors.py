@@ -19,12 +19,15 @@ from r3rec.signals.numeric.arrays import (
     paired_dots,
 )
 from r3rec.signals.numeric.sparse import paired_values
+from r3rec.stores.items.likeness import kinship
 
 FEWEST_PEOPLE = 2
 """Behind any clause about what people do. One would give a basket away."""
 LATEST_STEPS = 30
 BEYOND_CHANCE = 5
 """Fewer people than this may have chosen two unrelated items by chance."""
+LIKE_AUDIENCE = 0.5
+"""A place on the catalogue's own scale of cosines, where one pair in 200 reaches 1."""
 BY_CHANCE, LOOSELY = -3.0, -6.0
 """An item with only such a tie is named if it matters that much more than the others."""
 TIES = {
@@ -66,21 +69,22 @@ def anchors(block: Block, picks: Ragged) -> tuple[Ints, Ints]:
         history.steps_back,
         history.weights,
         np.array([*np.sqrt([together, *others]), text, nearby], np.float32),
-        *_visible_ties(text, nearby, shared),
+        *_visible_ties(text, nearby, shared, kinship(catalogue, rows, picks)),
+        nearby >= LIKE_AUDIENCE,
         together,
         padded(counts.audience_roots, len(catalogue)),
     )
     return strongest, closest(text, rows, picks).anchors
 
 
-def _visible_ties(text: Floats, nearby: Floats, shared_categories: Floats) -> tuple[Mask, Mask]:
-    """Whether a reader would connect two items: plainly, and loosely.
-
-    The cosines are places on the catalogue's scale, from 0 for a usual pair to 1 for a rare one.
-    """
-    is_of_a_sort = shared_categories > 0.15
-    is_plain = (nearby >= 0.9) & ((text >= 0.8) | is_of_a_sort) | (nearby >= 0.5) & (text >= 1.2)
-    is_loose = (nearby >= 0.5) & ((text >= 0.7) | is_of_a_sort) | (nearby >= 1.1) & (text >= 0.4)
+def _visible_ties(
+    text: Floats, nearby: Floats, shared_categories: Floats, kin: Floats
+) -> tuple[Mask, Mask]:
+    """Whether a reader would connect two items: plainly, and loosely."""
+    is_of_a_sort = (shared_categories > 0.15) | (kin >= 0.1)
+    is_near = nearby >= LIKE_AUDIENCE
+    is_plain = (nearby >= 0.9) & ((text >= 0.8) | is_of_a_sort) | is_near & (text >= 1.2)
+    is_loose = is_near & ((text >= 0.7) | is_of_a_sort) | (nearby >= 1.1) & (text >= 0.4)
     return is_plain, is_loose | (text >= 1.2)
 
 
@@ -93,6 +97,7 @@ def _strongest(
     ties: Floats,
     is_plain: Mask,
     is_loose: Mask,
+    is_near: Mask,
     together: Floats,
     audience_roots: Floats,
 ) -> Ints:
@@ -114,8 +119,9 @@ def _strongest(
                 pick, effect = picks.values[first + j], effects[j]
                 people = together[at + j] * audience_roots[item] * audience_roots[pick]
                 is_shared = people > FEWEST_PEOPLE - 0.5
-                if not (is_plain[at + j] or people > BEYOND_CHANCE - 0.5):
-                    effect += BY_CHANCE if is_shared else LOOSELY
+                # Many have seen any two famous films, so a count alone is no plain tie.
+                if not (is_plain[at + j] or (is_near[at + j] and people > BEYOND_CHANCE - 0.5)):
+                    effect += BY_CHANCE if is_shared and is_near[at + j] else LOOSELY
                 is_sayable = is_shared or is_loose[at + j]
                 if is_sayable and item != pick and own + effect >= highest[first + j]:
                     highest[first + j], found[first + j] = own + effect, item

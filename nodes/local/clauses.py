@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from r3rec.nodes.local.anchors import BEYOND_CHANCE, FEWEST_PEOPLE
-from r3rec.nodes.local.picks import LIKE_AUDIENCE, Links, Picks
+from r3rec.nodes.local.anchors import BEYOND_CHANCE, FEWEST_PEOPLE, LIKE_AUDIENCE
+from r3rec.nodes.local.picks import Links, Picks
 from r3rec.nodes.shelves import RISING, surges
 from r3rec.signals.items.affinity import closest
 from r3rec.signals.numeric.arrays import NONE, Floats, Ints, Mask, Ragged, paired_dots

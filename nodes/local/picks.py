@@ -16,8 +16,6 @@ from r3rec.stores.items.catalogue import Catalogue
 from r3rec.stores.items.likeness import kinship
 
 SOMEWHAT_KIN, PLAINLY_KIN = 0.25, 0.7
-LIKE_AUDIENCE = 0.5
-"""A place on the catalogue's own scale of cosines, where one pair in 200 reaches 1."""
 
 
 class Links(NamedTuple):
