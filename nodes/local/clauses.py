@@ -23,6 +23,8 @@ ASKED_FOR = 100.0
 """What the request is about is said first."""
 PARTICULAR = 10.0
 """Then what is true of this user, and only then what is true of everyone."""
+NARROW = np.log(4)
+"""Of a category that holds a quarter of the items."""
 DOUBTFUL = 0.2
 """A listed candidate with a lower score is always told what it lacks."""
 
@@ -144,7 +146,9 @@ def _for(picks: Picks) -> Iterator[list[Clause]]:
     together, sequence = moved("chosen_together"), moved("sequence")
     by_people = np.maximum(together, 0) + np.maximum(sequence, 0) + ASKED_FOR * picks.on("together")
     # One broad genre in common, and nothing else, is not worth saying.
-    is_close = (links.overlap >= 0.5) | (links.nearby >= LIKE_AUDIENCE) | picks.on("similar")
+    is_narrow = block.catalogue.naming.take(links.category, mode="clip") >= NARROW
+    is_close = (links.overlap >= 0.5) | is_narrow & (links.nearby >= LIKE_AUDIENCE)
+    is_close |= picks.on("similar")
     shares_one = (links.category != NONE) & is_close
     # A brand's shampoo and its face wash read alike. Where there is more to say, that is left out.
     is_plain = (links.text >= np.where(is_shared, 1.55, 1.25)) | (picks.people < FEWEST_PEOPLE)
