@@ -160,7 +160,7 @@ def faithful(rec, data):
 
 def reasons(rec, data):
     """100 to read: one place of each user's top 10, in turn."""
-    users = some_users(rec, 100, SEED + 6)  # others than those read while the rules were written
+    users = some_users(rec, 100, SEED + 8)  # others than those read while the rules were written
     for number, answer in enumerate(rec.recommend_many({"user_id": user} for user in users)):
         item = answer["recommendations"][number % 10]
         print(f"{number + 1}. {item['title'][:70]} | {item['rationale']}")

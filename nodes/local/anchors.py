@@ -28,18 +28,18 @@ BEYOND_CHANCE = 5
 """Fewer people than this may have chosen two unrelated items by chance."""
 LIKE_AUDIENCE = 0.5
 """A place on the catalogue's own scale of cosines, where one pair in 200 reaches 1."""
-BY_CHANCE, LOOSELY = -3.0, -6.0
+BY_CHANCE, LOOSELY = -2.0, -4.5
 """An item with only such a tie is named if it matters that much more than the others."""
 TIES = {
-    "together": (4.7, 1.9, 1.0),
-    "follows": (3.8, 1.1, 0.0),
-    "linear": (6.8, 2.4, 0.0),
-    "text": (1.5, 1.0, 0.8),
-    "nearby": (3.7, 0.0, 1.9),
+    "together": (5.0, 0.0, 0.0),
+    "follows": (1.5, 0.3, 0.1),
+    "linear": (8.8, 1.6, 0.0),
+    "text": (2.3, 0.0, 0.4),
+    "nearby": (4.4, 0.0, 1.5),
 }
 """For each kind of tie: its weight, what that gains for the latest item, and the weight against an
 item that is tied to all of the picks, and so decides less about which of them stay."""
-RECENCY = (2.8, 3.8)
+RECENCY = (7.9, 3.5)
 """The weights of 1 / (1 + steps back), and of a decay that halves in four steps."""
 _WEIGHTS = np.array(list(TIES.values()), np.float32)
 

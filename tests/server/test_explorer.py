@@ -99,6 +99,9 @@ def test_a_history_a_query_an_avoided_word_and_a_filter_change_the_list(page, in
     request = {"history": ["p1"]}
     lists = [shows(page, in_python, **request)]
     expect(page.locator("#liked")).to_contain_text("espresso")
+    for variety in (1, 0):
+        page.get_by_label("Variety").fill(str(variety))
+        shows(page, in_python, **(request := request | {"variety": variety}))
     page.get_by_label("Query").fill("camping")
     lists.append(shows(page, in_python, **(request := request | {"query": "camping"})))
     enter(page, "A word, category or item to avoid", "tent")

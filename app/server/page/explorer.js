@@ -30,9 +30,10 @@ function request() {
     where: where.length > 1 ? { $and: where } : where[0],
     include_categories: categories("$eq"),
     exclude_categories: categories("$ne"),
-    variety: Number($("variety").value),
+    variety: state.variety,
   };
-  return Object.fromEntries(Object.entries(all).filter(([, value]) => value && value.length !== 0));
+  const isGiven = ([, value]) => value === 0 || (value && value.length !== 0);
+  return Object.fromEntries(Object.entries(all).filter(isGiven));
 }
 
 const fetchAnswers = latest(async (isNewest) => {
@@ -159,15 +160,16 @@ function listen() {
   for (const kind of ["click", "focusin"]) {
     document.addEventListener(kind, (event) => $("search-form").contains(event.target) || ($("found").hidden = true));
   }
-  $("query").oninput = $("variety").oninput = () => refresh(TYPING);
+  $("query").oninput = () => refresh(TYPING);
+  $("variety").oninput = ({ target }) => ((state.variety = Number(target.value)), refresh(TYPING));
   $("filter-name").onchange = chooseFilter;
   $("horizon").onchange = showShopper;
   $("shelves").onclick = ({ target }) => target.dataset.shelf && ((state.shelf = target.dataset.shelf), refresh());
   $("change-key").onclick = () => askForKey().then(start);
   $("clear").onclick = () => {
-    Object.assign(state, { added: [], avoid: [], filters: [] });
+    Object.assign(state, { added: [], avoid: [], filters: [], variety: undefined });
     $("query").value = "";
-    $("variety").value = 0;
+    $("variety").value = $("variety").defaultValue;
     setUser("");
   };
 }
