@@ -58,10 +58,33 @@ def in_process(recommender: Recommender, kind: str, requests: list[Any]) -> Figu
         calls = {
             "graph.invoke": recommender.graph.invoke,
             "graph.ainvoke": lambda request: runner.run(recommender.graph.ainvoke(request)),
+            "graph.stream": lambda request: list(recommender.graph.stream(request)),
             "recommend": lambda request: recommender.recommend(**request),
         }
         figures = {f"{kind}, {name} (ms)": latency(call, requests) for name, call in calls.items()}
     return {**figures, f"{kind}, batch (a second)": batch_rate(recommender, requests)}
+
+
+def features(recommender: Recommender, requests: list[Any]) -> Figures:
+    """Each on top of a catalogue request. A query is new to the process, so it is encoded."""
+    catalogue = recommender.index.snapshot().catalogue
+    titles = [catalogue.words(n % len(catalogue)).title[:40] for n in range(len(requests))]
+    asked: dict[str, Callable[[int], Any]] = {
+        name: lambda n, name=name: {"shelf": name}
+        for name in ("similar", "together", "again", "trending")
+    }
+    asked["query"] = lambda n: {"query": f"{titles[n]} {n}"}
+    asked["avoid"] = lambda n: {"avoid": [titles[n].split()[0]]}
+    asked["variety"] = lambda n: {"variety": 0.5}
+    if "price" in catalogue.attributes:
+        asked["where"] = lambda n: {"where": {"price": {"$lt": 1 + n / 10}}}
+    return {
+        f"{name}, recommend (ms)": latency(
+            lambda request: recommender.recommend(**request),
+            [request | keys(n) for n, request in enumerate(requests)],
+        )
+        for name, keys in asked.items()
+    }
 
 
 def batch_rate(recommender: Recommender, requests: list[Any]) -> float:
@@ -143,6 +166,7 @@ def main(index: Path) -> None:
     for kind, own in requests.items():
         figures |= in_process(recommender, kind, own)
     figures["serving, peak memory (MB)"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    figures |= features(recommender, requests["catalogue"][:300])
     figures |= under_load(recommender, requests["slate"][:400])
     with tempfile.TemporaryDirectory() as scratch:
         figures |= in_bulk(recommender, requests["catalogue"], Path(scratch))
