@@ -16,6 +16,8 @@ from r3rec.data.errors import InputError
 from r3rec.data.request import Request, validate_request
 from r3rec.data.result import Failure, Result
 from r3rec.data.text import SESSION_PREFIX
+from r3rec.graph.batch import collecting_seldom
+from r3rec.stores import forks
 from r3rec.stores.snapshot import Snapshot
 
 Shelves = Iterable[tuple[str, Result]]
@@ -26,6 +28,7 @@ ATTRIBUTES = ("price", "brand", "url", "image")
 COLUMNS = ("user_id", "rank", *FIELDS, *ATTRIBUTES, "because")
 ROWS_IN_PART = 100_000
 _FORMULA = re.compile(r"[=@\t\r]|[-+](?![\d.]+$)")
+"""Each of these sorts before "A", which is quicker to see."""
 
 
 def export(
@@ -54,7 +57,10 @@ def export(
                 yield user_id, result
 
     try:
-        with TemporaryDirectory(prefix=f".{out.name}.", dir=out.parent) as scratch:
+        with (
+            TemporaryDirectory(prefix=f".{out.name}.", dir=out.parent) as scratch,
+            collecting_seldom(),
+        ):
             write(shelves(), draft := Path(scratch, "draft"))
             with draft.open("rb") as written:
                 os.fsync(written.fileno())
@@ -92,7 +98,10 @@ def _write_csv(shelves: Shelves, path: Path) -> None:
         writer = csv.writer(file)
         writer.writerow(COLUMNS)
         writer.writerows(
-            [f"'{cell}" if type(cell) is str and _FORMULA.match(cell) else cell for cell in row]
+            [
+                f"'{cell}" if type(cell) is str and cell < "A" and _FORMULA.match(cell) else cell
+                for cell in row
+            ]
             for row in _rows(shelves)
         )
 
@@ -103,6 +112,7 @@ def _write_json_lines(shelves: Shelves, path: Path) -> None:
 
 
 def _write_parquet(shelves: Shelves, path: Path) -> None:
+    forks.check_polars("write Parquet")
     import polars as pl
 
     numbers = {"rank": pl.Int32, "score": pl.Float64, "price": pl.Float64}

@@ -168,7 +168,7 @@ class Recommender:
     def graph(self) -> "CompiledStateGraph[Any, Any, Any, Any]":
         from r3rec.graph.compiled import compiled_as_it_is
 
-        return compiled_as_it_is(self.graph_builder())
+        return compiled_as_it_is(self.graph_builder(), self.context, self._llm is not None)
 
     def graph_builder(
         self, replace: Mapping[str, "Node"] | None = None

@@ -59,7 +59,7 @@ def run_batch(requests: Iterable[Any], newest: Newest) -> list[Result | Failure]
 
 
 def answer_together(requests: Iterable[Any], newest: Newest) -> list[Result | InputError]:
-    with _collecting_seldom():
+    with collecting_seldom():
         answers, context = list(_answers(requests, newest)), newest()
     return [_up_to_date(answered, context).answer for answered in answers]
 
@@ -72,7 +72,7 @@ def cases(requests: Sequence[Any], context: Context) -> list[Case]:
 
 
 @contextmanager
-def _collecting_seldom() -> Iterator[None]:
+def collecting_seldom() -> Iterator[None]:
     """Results hold no cycles, yet walking them again and again took a third of a batch's time."""
     usual = gc.get_threshold()
     if not 0 < usual[0] < OBJECTS_PER_COLLECTION:  # as when another batch is running

@@ -1,7 +1,4 @@
-"""The recommend graph. Each node writes its arrays as words, and reads edited ones back.
-
-A run whose state nothing can see makes no words but its result's.
-"""
+"""The recommend graph. Each node writes its arrays as words, and reads edited ones back."""
 
 import asyncio
 from collections.abc import Callable, Iterator, Mapping
@@ -9,21 +6,15 @@ from contextlib import contextmanager
 from itertools import pairwise
 from typing import Any
 
-from langchain_core.runnables import RunnableConfig, RunnableLambda
+from langchain_core.runnables import RunnableLambda
 from langgraph.graph import END, START, StateGraph
 from pydantic import TypeAdapter, ValidationError
 
 from r3rec.data.errors import InputError, invalid
 from r3rec.data.request import Request
 from r3rec.data.result import Result
-from r3rec.graph.compiled import Builder, is_watched
-from r3rec.graph.running import (
-    RunningRequest,
-    UnwatchedRequest,
-    finish,
-    note_written,
-    running_block,
-)
+from r3rec.graph.compiled import Builder
+from r3rec.graph.running import RunningRequest, finish, note_written, running_block
 from r3rec.graph.stages import NODES, STAGES, run_stages
 from r3rec.nodes.block import Block, Context
 from r3rec.nodes.judge import ajudge
@@ -50,8 +41,6 @@ def recommend_graph(
     graph = Builder(State, input_schema=Request, output_schema=Result)
 
     def block_for(state: State, name: str) -> Block:
-        if isinstance(unwatched := state["request"], UnwatchedRequest):
-            return unwatched.block
         context = context_for(state["revision"])
         if (block := running_block(state, context)) is None:
             block = StateBlock(state, context)
@@ -71,12 +60,10 @@ def recommend_graph(
 
 
 def _resolve_node(context_for: ContextFor, keeps_block: bool) -> Any:
-    def node(request: Request, config: RunnableConfig) -> Any:
+    def node(request: Request) -> Any:
         context = context_for(None)
         checked = check(request, context.snapshot)
         block = resolve([checked], context)
-        if not is_watched(config):
-            return {"request": UnwatchedRequest(block)}
         update = {
             "revision": context.snapshot.revision,
             **history_in_words(block),
@@ -98,8 +85,6 @@ def _node(name: str, block_for: BlockFor) -> Node:
             if name == "judge":
                 finish(state)
                 return block.results[0]
-            if isinstance(state["request"], UnwatchedRequest):
-                return None
             update = {stage.key: stage.in_words(block)}
         if block.warnings[0] != state["warnings"]:
             update["warnings"] = list(block.warnings[0])
@@ -125,8 +110,6 @@ def _naming_edits(state: State, name: str) -> Iterator[None]:
     try:
         yield
     except (AttributeError, LookupError, TypeError, ValueError):
-        if isinstance(state["request"], UnwatchedRequest):
-            raise
         for key, writer in _WRITERS[name].items():
             if key not in state:
                 raise InputError(f"The node {writer!r} must write {key!r} to the state.") from None

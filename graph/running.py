@@ -1,15 +1,9 @@
 """A run's block goes along with its state, so words that nobody could edit are not read back."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from r3rec.nodes.block import Block, Context
-
-
-class UnwatchedRequest(NamedTuple):
-    """The state's `request`, in a run that nothing can see or edit."""
-
-    block: Block
 
 
 class RunningRequest(dict[str, Any]):

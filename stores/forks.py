@@ -19,11 +19,11 @@ def has_lost_polars() -> bool:
     return _has_lost_polars
 
 
-def check_polars() -> None:
+def check_polars(job: str) -> None:
     if _has_lost_polars:
         raise StoreError(
-            "This process was forked after its parent had used Polars, so it cannot rewrite an "
-            "index. Do that in the parent, or in a process of its own."
+            f"This process was forked after its parent had used Polars, so it cannot {job}. "
+            "Do that in the parent, or in a process of its own."
         )
 
 

@@ -118,7 +118,7 @@ class Index:
     @contextmanager
     def rewriting(self) -> Iterator[None]:
         self._check_usable()
-        forks.check_polars()
+        forks.check_polars("rewrite an index")
         with folders.rewriting(self.folder):
             self.clear_away()
             yield
