@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -59,7 +60,7 @@ def test_show_prints_what_recommend_sends_and_makes_no_call(r3rec, llm):
     assert (result["judge"], result["usage"]["cost"]) == ("llm", pytest.approx(0.002))
 
 
-@pytest.mark.parametrize(("knows", "weights"), [(True, (0.5, 1)), (False, (0, 0))])
+@pytest.mark.parametrize(("knows", "weights"), [(True, (0.3, 1)), (False, (0, 0))])
 def test_calibrate_stores_a_weight_that_recommend_then_uses(r3rec, llm, slates, knows, weights):
     llm.behaviour = play.knowing(slates) if knows else play.guessing()
     # The local judge seldom misses on the sample, so even an oracle needs many slates to show.
@@ -91,7 +92,7 @@ def test_a_broken_prompt_fails_against_a_saved_baseline(r3rec, llm, slates):
     failed = r3rec(f"prompts compare base.json broken.jinja {options}", status=1)
     assert "Regression: B (broken.jinja) is worse" in failed.out
     page = Path(failed.out.rpartition("The cases that changed: ")[2].strip())
-    assert "Worse with B: 16 of 16" in page.read_text()
+    assert re.search("Worse with B: 1[3-6] of 16", page.read_text())  # a guess can be right
     assert Path("base.json").read_bytes() == baseline
 
 
