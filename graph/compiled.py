@@ -50,11 +50,11 @@ def compiled_as_it_is(
 
     class Unchanged(_WithOptionalKeys):
         def invoke(self, input: Any, config: Any = None, **options: Any) -> Any:
-            graph = super() if _is_watched(self, config, options) else in_one_step
+            graph: Any = super() if _is_watched(self, config, options) else in_one_step
             return graph.invoke(input, config, **options)
 
         async def ainvoke(self, input: Any, config: Any = None, **options: Any) -> Any:
-            graph = super() if _is_watched(self, config, options) else in_one_step
+            graph: Any = super() if _is_watched(self, config, options) else in_one_step
             return await graph.ainvoke(input, config, **options)
 
     compiled = builder.compile(name="r3rec")

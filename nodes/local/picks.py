@@ -101,12 +101,12 @@ class Picks:
     @cached_property
     def links(self) -> Links:
         """With the item that mattered most. A shelf about some items names one of those."""
-        return Links(*(own[: len(self.rows)] for own in self._both_links))
+        return Links._make(own[: len(self.rows)] for own in self._both_links)
 
     @cached_property
     def lookalikes(self) -> Links:
         """With the item of the history whose text is the closest."""
-        return Links(*(own[len(self.rows) :] for own in self._both_links))
+        return Links._make(own[len(self.rows) :] for own in self._both_links)
 
     @cached_property
     def _both_links(self) -> Links:
