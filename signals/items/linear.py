@@ -1,6 +1,6 @@
 """Linear item-to-item models: EASE (Steck 2019), in blocks and pruned, so that it stays sparse.
 
-Items with like texts count as having shared baskets, as in collective EASE (Jeunen et al. 2020).
+Items with like texts count as having shared baskets, which helps those with few.
 """
 
 from collections.abc import Iterator

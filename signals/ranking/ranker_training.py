@@ -25,8 +25,8 @@ LEAST_WEIGHT = 0.05
 RANDOM_SLATES = 0.15
 """The weight of their loss, against that of the retrieved slates."""
 TOP_HEAVINESS = 0.6
-"""The q of the generalised cross-entropy (Zhang and Sabuncu 2018). At 0 the many targets that no
-top 10 could reach would set the weights."""
+"""A target weighs as its chance to this power. At 0 the many targets that no top 10 could reach
+would set the weights."""
 LINEAR_SHARE = 0.5
 """Of the linear score that the trees start from. The rest is theirs to shape."""
 MAX_TREES = 200
