@@ -7,7 +7,6 @@ An index is built as that page says. `search` builds its own, if there is none.
 
 import argparse
 import random
-import time
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -166,26 +165,10 @@ def reasons(rec, data):
         print(f"{number + 1}. {item['title'][:70]} | {item['rationale']}")
 
 
-def speed(rec, data):
-    """Every query is new to the process, so each is encoded."""
-    users, catalogue = some_users(rec, 300), rec.index.snapshot().catalogue
-    words = sorted({word for row in range(300) for word in words_in(catalogue.words(row).title)})
-    draw, seconds = random.Random(SEED), defaultdict(list)
-    for user in users:
-        query = "something like " + " ".join(draw.sample(words, 2))
-        for name, request in ("without", {}), ("with a query", {"query": query}):
-            start = time.perf_counter()
-            rec.recommend(user_id=user, **request)
-            seconds[name].append(time.perf_counter() - start)
-    print({name: f"{1000 * np.median(own):.2f} ms" for name, own in seconds.items()})
-
-
 if __name__ == "__main__":
     from shelves_variety import variety
 
-    measures = {
-        f.__name__: f for f in (doormats, dislikes, search, faithful, reasons, speed, variety)
-    }
+    measures = {f.__name__: f for f in (doormats, dislikes, search, faithful, reasons, variety)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measure", choices=measures)
     parser.add_argument("index", type=Path)

@@ -2,7 +2,6 @@
 
 import io
 import sys
-import time
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -35,6 +34,7 @@ def inspect(
     from r3rec.data.feedback import Kind
     from r3rec.data.language import default_encoder
     from r3rec.data.reading import read_dataset
+    from r3rec.signals.events import is_in_the_future
 
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe's code page may lack a title's letters
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -53,7 +53,7 @@ def inspect(
     lines = [*_event_counts(dataset, kinds), *_item_counts(dataset)]
     lines.append(f"Default encoder: {default_encoder(dataset.items)}")
     lines += warnings
-    if ahead := (dataset.events["timestamp"] > time.time() + 2 * 86_400).sum():
+    if ahead := is_in_the_future(dataset.events["timestamp"]).sum():
         lines.append(f"warning: events that are dated in the future: {ahead:,}")
     print("", *map(plain, lines), sep="\n")
 
