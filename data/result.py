@@ -38,6 +38,7 @@ class Reason(TypedDict, total=False):
     category: str
     text: str
     people: int
+    choices: int
     times: int
     days_ago: int
     every_days: int

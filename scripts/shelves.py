@@ -2,7 +2,7 @@
 
 python scripts/shelves.py MEASURE INDEX [--data DIR]
 
-An index is built as that page says. `search` builds its own, if there is none.
+An index is built as that page says. `search` and `dislike_cost` build their own, if there is none.
 """
 
 import argparse
@@ -12,23 +12,14 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from shelves_dislikes import build_on_earlier_ratings, dislike_cost
+from shelves_reasons import faithful, reasons
+from shelves_users import SEED, some_users, top_ids
+from shelves_variety import variety
 
 from r3rec import Recommender
 from r3rec.evals.po4isr_files import read_csv_rows
 from r3rec.signals.paper.terms import words_in
-
-SEED = 0
-
-
-def top_ids(rec, requests):
-    answers = rec.recommend_many({"detail": "brief", **own} for own in requests)
-    return [[item["item_id"] for item in own["recommendations"]] for own in answers]
-
-
-def some_users(rec, count, seed=SEED):
-    users = sorted(rec.index.snapshot().log.user_ids())
-    users = [user for user in users if not user.startswith("session:")]
-    return random.Random(seed).sample(users, min(count, len(users)))
 
 
 def interval(differences):
@@ -122,53 +113,9 @@ def search(rec, data):
         )
 
 
-def histories(rec, count, length):
-    """Users' last choices, as a visitor's history."""
-    snapshot = rec.index.snapshot()
-    rows = np.array([snapshot.log.row(user) for user in some_users(rec, 10 * count)])
-    chosen = snapshot.log.timelines(rows, snapshot.catalogue.offers.removed).chosen.rows
-    lists = (list(dict.fromkeys(chosen.row(n).tolist()))[-length:] for n in range(len(rows)))
-    return [[snapshot.catalogue.ids[row] for row in own] for own in lists if len(own) >= 5][:count]
-
-
-def faithful(rec, data):
-    """How often a pick leaves the top 10 when one item is taken out of the history."""
-    for length in (10, 30):
-        left, picks = defaultdict(list), 0
-        for history in histories(rec, 150, length):
-            shorter = [
-                {"history": [i for i in history if i != out], "exclude_ids": [out]}
-                for out in history
-            ]
-            without = dict(zip(history, top_ids(rec, shorter), strict=True))
-            for pick in rec.recommend(history=history, detail="brief")["recommendations"]:
-                picks += 1
-                if named := [own["item_id"] for own in pick["because"] if "item_id" in own]:
-                    leaves = {out: pick["item_id"] not in without[out] for out in history}
-                    left["named"].append(leaves[named[0]])
-                    left["last"].append(leaves[history[-1]])
-                    left["random"].append(np.mean(list(leaves.values())))
-                    left["best"].append(any(leaves.values()))
-        rates = {name: np.mean(own) for name, own in left.items()}
-        print(
-            f"Up to {length} items: {len(left['named'])} of {picks} picks name one;",
-            ", ".join(f"{name} {rate:.3f}" for name, rate in rates.items()),
-            f"; {rates['named'] / rates['best']:.0%} of the best",
-        )
-
-
-def reasons(rec, data):
-    """100 to read: one place of each user's top 10, in turn."""
-    users = some_users(rec, 100, SEED + 8)  # others than those read while the rules were written
-    for number, answer in enumerate(rec.recommend_many({"user_id": user} for user in users)):
-        item = answer["recommendations"][number % 10]
-        print(f"{number + 1}. {item['title'][:70]} | {item['rationale']}")
-
-
 if __name__ == "__main__":
-    from shelves_variety import variety
-
-    measures = {f.__name__: f for f in (doormats, dislikes, search, faithful, reasons, variety)}
+    known = doormats, dislikes, dislike_cost, search, faithful, reasons, variety
+    measures = {measure.__name__: measure for measure in known}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("measure", choices=measures)
     parser.add_argument("index", type=Path)
@@ -176,5 +123,7 @@ if __name__ == "__main__":
     given = parser.parse_args()
     if given.measure == "search" and not given.index.exists():
         Recommender.build(items=bundles(given.data)[0], index=given.index).close()
+    if given.measure == "dislike_cost" and not given.index.exists():
+        build_on_earlier_ratings(given.data, given.index).close()
     with Recommender.open(given.index) as opened:
         measures[given.measure](opened, given.data)

@@ -4,9 +4,12 @@ Judging the history again without each item would cost a request each. This esti
 from what ties the two together, and `scripts/shelves.py faithful` measures how well.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from r3rec.nodes.block import Block
+from r3rec.nodes.local.discretion import are_private
 from r3rec.signals.items.affinity import closest, paired_bags
 from r3rec.signals.numeric.arrays import (
     NONE,
@@ -15,6 +18,7 @@ from r3rec.signals.numeric.arrays import (
     Mask,
     Ragged,
     kernel,
+    offer,
     padded,
     paired_dots,
 )
@@ -23,107 +27,127 @@ from r3rec.stores.items.likeness import kinship
 
 FEWEST_PEOPLE = 2
 """Behind any clause about what people do. One would give a basket away."""
+CROWD = 10
+"""So many people make a pair worth naming, whatever it looks like."""
+ANCHORS = 3
 LATEST_STEPS = 30
-BEYOND_CHANCE = 5
-"""Fewer people than this may have chosen two unrelated items by chance."""
-LIKE_AUDIENCE = 0.5
-"""A place on the catalogue's own scale of cosines, where one pair in 200 reaches 1."""
-BY_CHANCE, LOOSELY = -2.0, -4.5
-"""An item with only such a tie is named if it matters that much more than the others."""
-TIES = {
-    "together": (5.0, 0.0, 0.0),
-    "follows": (1.5, 0.3, 0.1),
-    "linear": (8.8, 1.6, 0.0),
-    "text": (2.3, 0.0, 0.4),
-    "nearby": (4.4, 0.0, 1.5),
-}
-"""For each kind of tie: its weight, what that gains for the latest item, and the weight against an
-item that is tied to all of the picks, and so decides less about which of them stay."""
-RECENCY = (7.9, 3.5)
-"""The weights of 1 / (1 + steps back), and of a decay that halves in four steps."""
-_WEIGHTS = np.array(list(TIES.values()), np.float32)
+EVIDENT = 1.3
+"""Of visibility: about four readers in five see the link."""
 
 
-def anchors(block: Block, picks: Ragged) -> tuple[Ints, Ints]:
-    """Never one that is tied to the pick by one person's choices alone, or by nothing at all.
+class Anchors(NamedTuple):
+    """For each pick."""
 
-    With each, the item of the history whose text is the closest.
-    """
-    catalogue, counts, chosen = block.catalogue, block.snapshot.derived.counts, block.events.chosen
+    items: Ints
+    """Picks × ANCHORS, the one that mattered most first, padded with NONE."""
+    visibility: Floats
+    """The log-odds that a reader sees what the pick has to do with the first."""
+    lookalikes: Ints
+    """The item of the history whose text is the closest."""
+
+
+class _Ties(NamedTuple):
+    """Between each event and each pick of its request."""
+
+    together: Floats
+    follows: Floats
+    baskets: Floats
+    text: Floats
+    nearby: Floats
+    topics: Floats
+    pairing: Floats
+    """These four are places on the catalogue's own scales, where one pair in 200 reaches 1."""
+    kinship: Floats
+    categories: Floats
+
+
+class _Events(NamedTuple):
+    rows: Ragged
+    steps_back: Ints
+    weights: Floats
+
+
+class _Traits(NamedTuple):
+    """Of the events' items, and then of the picks."""
+
+    has_categories: Mask
+    is_private: Mask
+
+
+def anchors(block: Block, picks: Ragged) -> Anchors:
+    catalogue, derived, chosen = block.catalogue, block.snapshot.derived, block.events.chosen
     history = chosen.where(chosen.steps_back < LATEST_STEPS)
     rows, scales = history.rows, catalogue.lookups
-    names = ["text", "sequence", "categories", "categories_weights"]
+    spaces = {"text": scales.text, "sequence": scales.nearby}
+    spaces |= {"topics": scales.topics, "pairing": scales.pairing}
+    names = [*spaces, "words", "categories", "categories_weights"]
     columns, places = catalogue.columns_for(np.append(rows.values, picks.values), names)
     past = Ragged(rows.starts, places[: len(rows.values)])
     own = Ragged(picks.starts, places[len(rows.values) :])
-    tables = counts.together, counts.follows, block.snapshot.derived.linear.baskets
-    together, *others = (paired_values(table, rows, picks, len(catalogue)) for table in tables)
-    text, nearby = (
-        scale.place(paired_dots(columns[name], past, columns[name], own))
-        for name, scale in (("text", scales.text), ("sequence", scales.nearby))
+    tables = derived.counts.together, derived.counts.follows, derived.linear.baskets
+    ties = _Ties._make(
+        [
+            *(paired_values(table, rows, picks, len(catalogue)) for table in tables),
+            *(s.place(paired_dots(columns[n], past, columns[n], own)) for n, s in spaces.items()),
+            kinship(catalogue, rows, picks),
+            paired_bags(columns["categories"], columns["categories_weights"], past, own),
+        ]
     )
-    shared = paired_bags(columns["categories"], columns["categories_weights"], past, own)
-    strongest = _strongest(
-        rows,
-        picks,
-        history.steps_back,
-        history.weights,
-        np.array([*np.sqrt([together, *others]), text, nearby], np.float32),
-        *_visible_ties(text, nearby, shared, kinship(catalogue, rows, picks)),
-        nearby >= LIKE_AUDIENCE,
-        together,
-        padded(counts.audience_roots, len(catalogue)),
-    )
-    return strongest, closest(text, rows, picks).anchors
+    events = _Events(rows, history.steps_back, history.weights)
+    has_categories = columns["categories_weights"][places, 0] > 0
+    traits = _Traits(has_categories, are_private(columns["words"], places))
+    roots = padded(derived.counts.audience_roots, len(catalogue), 1)
+    found = _strongest(events, picks, ties, traits, roots)
+    return Anchors(*found, closest(ties.text, rows, picks).anchors)
 
 
-def _visible_ties(
-    text: Floats, nearby: Floats, shared_categories: Floats, kin: Floats
-) -> tuple[Mask, Mask]:
-    """Whether a reader would connect two items: plainly, and loosely."""
-    is_of_a_sort = (shared_categories > 0.15) | (kin >= 0.1)
-    is_near = nearby >= LIKE_AUDIENCE
-    is_plain = (nearby >= 0.9) & ((text >= 0.8) | is_of_a_sort) | is_near & (text >= 1.2)
-    is_loose = is_near & ((text >= 0.7) | is_of_a_sort) | (nearby >= 1.1) & (text >= 0.4)
-    return is_plain, is_loose | (text >= 1.2)
+@kernel
+def _influence(ties: _Ties, pair: int) -> float:
+    """With the event's own part, the log-odds that the pick would go if the event did."""
+    counted = 3.6 * np.sqrt(ties.together[pair]) + 8.8 * np.sqrt(ties.follows[pair])
+    learned = 11.6 * np.sqrt(ties.baskets[pair]) + 2.4 * ties.nearby[pair]
+    return counted + learned + 0.75 * ties.text[pair] + 1.2 * ties.categories[pair]
+
+
+@kernel
+def _visibility(ties: _Ties, pair: int, have_categories: bool) -> float:
+    """Fitted to 1,400 model-labelled pairs of films, gifts and cosmetics."""
+    by_text = 1.4 * ties.text[pair] + 3.8 * ties.kinship[pair]
+    by_use = 0.9 * (ties.nearby[pair] + max(ties.topics[pair], -1) + ties.pairing[pair])
+    return by_text + by_use - 1.9 * (1 - ties.categories[pair]) * have_categories - 2
 
 
 @kernel
 def _strongest(
-    history: Ragged,
-    picks: Ragged,
-    steps_back: Ints,
-    weights: Floats,
-    ties: Floats,
-    is_plain: Mask,
-    is_loose: Mask,
-    is_near: Mask,
-    together: Floats,
-    audience_roots: Floats,
-) -> Ints:
-    found, at = np.full(len(picks.values), NONE, np.int64), 0
-    highest, effects = np.full(len(found), -np.inf), np.empty(len(found))
+    events: _Events, picks: Ragged, ties: _Ties, traits: _Traits, audience_roots: Floats
+) -> tuple[Ints, Floats]:
+    history, count, at = events.rows, len(picks.values), 0
+    items, merits = np.full((count, ANCHORS), NONE, np.int64), np.full((count, ANCHORS), -np.inf)
+    seen = np.full(count, -np.inf)
     for user in range(len(picks.starts) - 1):
         first, width = picks.starts[user], picks.starts[user + 1] - picks.starts[user]
         for event in range(history.starts[user], history.starts[user + 1]):
-            item, recency = history.values[event], 1 / (1 + steps_back[event])
-            effects[:width] = 0
-            own = RECENCY[0] * recency + RECENCY[1] * 2 ** (-steps_back[event] / 4)
-            own += 3 * np.log(weights[event])
-            for kind in range(len(ties)):
-                always, lately, common = _WEIGHTS[kind, 0], _WEIGHTS[kind, 1], _WEIGHTS[kind, 2]
-                for j in range(width):
-                    effects[j] += (always + recency * lately) * ties[kind, at + j]
-                    own -= common * (1 + recency) * ties[kind, at + j] / width
-            for j in range(width):
-                pick, effect = picks.values[first + j], effects[j]
-                people = together[at + j] * audience_roots[item] * audience_roots[pick]
+            item, back = history.values[event], events.steps_back[event]
+            own = 2.9 / (1 + back) + 4 * 2 ** (-back / 4) + 2 * np.log(events.weights[event])
+            # An item that everyone has, or that is near all of the picks, decides less among them.
+            own -= 0.8 * np.log(audience_roots[item])
+            own -= 1.7 * ties.nearby[at : at + width].sum() / max(width, 1)
+            for place in range(first, first + width):
+                pick, pair = picks.values[place], at + place - first
+                offered = len(history.values) + place
+                are_filed = traits.has_categories[event] and traits.has_categories[offered]
+                visibility = _visibility(ties, pair, are_filed)
+                is_discreet = traits.is_private[offered] and visibility >= EVIDENT
+                if item == pick or (traits.is_private[event] and not is_discreet):
+                    continue
+                people = ties.together[pair] * audience_roots[item] * audience_roots[pick]
                 is_shared = people > FEWEST_PEOPLE - 0.5
-                # Many have seen any two famous films, so a count alone is no plain tie.
-                if not (is_plain[at + j] or (is_near[at + j] and people > BEYOND_CHANCE - 0.5)):
-                    effect += BY_CHANCE if is_shared and is_near[at + j] else LOOSELY
-                is_sayable = is_shared or is_loose[at + j]
-                if is_sayable and item != pick and own + effect >= highest[first + j]:
-                    highest[first + j], found[first + j] = own + effect, item
+                # Of two that matter about as much, the one that a reader would understand. More
+                # so where neither a crowd nor a category could speak in its place.
+                merit = own + _influence(ties, pair) - (not is_shared and visibility < 1)
+                merit -= (0.7 if are_filed or people > CROWD else 2) * max(EVIDENT - visibility, 0)
+                if merit > merits[place, 0]:
+                    seen[place] = visibility
+                offer(items[place], merits[place], ANCHORS, item, merit)
             at += width
-    return found
+    return items, seen

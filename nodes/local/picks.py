@@ -7,12 +7,13 @@ import numpy as np
 from r3rec.data.caching import cached_property
 from r3rec.nodes.adjustment import Adjustment
 from r3rec.nodes.block import Block
-from r3rec.nodes.local.anchors import anchors
+from r3rec.nodes.local.anchors import Anchors, anchors
+from r3rec.nodes.local.discretion import are_private
+from r3rec.nodes.local.filing import Filing
 from r3rec.nodes.purchases import Purchases
 from r3rec.signals.items.affinity import paired_bags
 from r3rec.signals.numeric.arrays import NONE, Floats, Ints, Mask, Ragged, padded, paired_dots
 from r3rec.signals.numeric.sparse import paired_values
-from r3rec.stores.items.catalogue import Catalogue
 from r3rec.stores.items.likeness import kinship
 
 SOMEWHAT_KIN, PLAINLY_KIN = 0.25, 0.7
@@ -26,15 +27,17 @@ class Links(NamedTuple):
     """Who chose both."""
     nearby: Floats
     is_alike: Mask
+    is_version: Mask
+    """The same thing listed again, or in another size or shade."""
     text: Floats
     """Their cosine, as a place on the catalogue's scale."""
     category: Ints
-    """The narrowest one worth naming that the two share, or NONE."""
+    """The one most worth naming that the two share, or NONE."""
     overlap: Floats
     """The cosine of their lists of categories."""
 
     @classmethod
-    def of(cls, block: Block, others: Ints, rows: Ints) -> "Links":
+    def of(cls, block: Block, others: Ints, rows: Ints, filing: Filing) -> "Links":
         catalogue, counts, is_real = block.catalogue, block.snapshot.derived.counts, others != NONE
         each, linked = np.arange(len(rows) + 1), np.where(is_real, others, rows)
         pairs, roots = (
@@ -56,18 +59,20 @@ class Links(NamedTuple):
                 ("sequence", catalogue.lookups.nearby),
             )
         )
-        categories = columns["category_rows"]
-        category = shared_category(catalogue, categories[left.values], categories[right.values])
+        category = filing.among(columns["category_rows"][left.values])
         kin = kinship(catalogue, *pairs)
         # Titles alone mislead: "The Toy" is no "Toy Story". Something else must agree.
-        agrees = (kin >= SOMEWHAT_KIN) | (category != NONE) & (nearby >= 1) & (text >= 1.3)
+        agrees = (kin >= SOMEWHAT_KIN) | (category != NONE) & (nearby >= 1) & (text >= 1.5)
         is_new = roots[rows] * roots[linked] == 0
         is_alike = (kin >= PLAINLY_KIN) & (text >= 0.7) | (text >= 1) & (agrees | is_new)
+        of_identical = (text - 1) / max(catalogue.lookups.text.place(np.ones(1))[0] - 1, 0.01)
+        is_version = (of_identical >= 0.97) | (of_identical >= 0.9) & (kin >= PLAINLY_KIN)
         return cls(
             others,
             np.rint(people * is_real).astype(np.int64),
             nearby * is_real,
             is_alike & is_real,
+            is_version & is_real,
             text,
             np.where(is_real, category, NONE),
             paired_bags(columns["categories"], columns["categories_weights"], left, right),
@@ -99,6 +104,10 @@ class Picks:
         return self.nothing > 0 if own is None else own.applies[self.owners]
 
     @cached_property
+    def anchors(self) -> Anchors:
+        return anchors(self.block, self.shown)
+
+    @cached_property
     def links(self) -> Links:
         """With the item that mattered most. A shelf about some items names one of those."""
         return Links._make(own[: len(self.rows)] for own in self._both_links)
@@ -110,11 +119,19 @@ class Picks:
 
     @cached_property
     def _both_links(self) -> Links:
-        found, closest = anchors(self.block, self.shown)
+        found, closest = self.anchors.items[:, 0], self.anchors.lookalikes
         for name in self.adjustments.keys() & {"similar", "together"}:
-            found = np.where(self.on(name), self.adjustments[name].causes, found)
+            causes = self.adjustments[name].causes
+            found = np.where(self.on(name) & ~self._would_give_away(causes), causes, found)
         closest = np.where(closest == self.rows, NONE, closest)
-        return Links.of(self.block, np.append(found, closest), np.tile(self.rows, 2))
+        twice = Filing._make(np.concatenate([own, own]) for own in self.filing)
+        return Links.of(self.block, np.append(found, closest), np.tile(self.rows, 2), twice)
+
+    def _would_give_away(self, causes: Ints) -> Mask:
+        """An item that the request itself names is on the page already."""
+        is_recalled = np.array([not own.get("history") for own in self.block.requests])[self.owners]
+        columns, places = self.block.catalogue.columns_for(np.maximum(causes, 0), ["words"])
+        return is_recalled & are_private(columns["words"], places)
 
     @cached_property
     def people(self) -> Ints:
@@ -126,11 +143,14 @@ class Picks:
         return Purchases.of(block.past, self.shown, block.catalogue.offers.products, block.now)
 
     @cached_property
+    def filing(self) -> Filing:
+        return Filing.of(self.block, self.rows)
+
+    @cached_property
     def interest(self) -> Ints:
-        """The narrowest of its categories that is among the user's intents, or NONE."""
-        catalogue, intents = self.block.catalogue, self.block.intents
-        wanted = np.where(intents.weights > 0, intents.rows, NONE)[self.owners]
-        return shared_category(catalogue, wanted, catalogue.take(self.rows, "category_rows"))
+        """One of its categories that is among the user's intents, or NONE."""
+        intents = self.block.intents
+        return self.filing.among(np.where(intents.weights > 0, intents.rows, NONE)[self.owners])
 
     @cached_property
     def is_listed(self) -> Mask:
@@ -142,11 +162,3 @@ class Picks:
     @cached_property
     def has_history(self) -> Mask:
         return (np.diff(self.block.events.chosen.starts) > 0)[self.owners]
-
-
-def shared_category(catalogue: Catalogue, theirs: Ints, own: Ints) -> Ints:
-    own = own[:, ::-1]  # catalogues list the broad category first, and the narrow should win a tie
-    is_shared = (own[:, :, None] == theirs[:, None]).any(axis=2)
-    weights = catalogue.naming[np.minimum(own, len(catalogue.naming) - 1)] * is_shared
-    best = np.arange(len(own)), weights.argmax(axis=1)
-    return np.where(weights[best] > 0, own[best], NONE)

@@ -8,7 +8,8 @@ import numpy as np
 
 from r3rec.data.feedback import Kind as EventKind
 from r3rec.data.result import Reason
-from r3rec.nodes.local.clauses import Kind, clauses
+from r3rec.nodes.local.clause import Kind
+from r3rec.nodes.local.clauses import clauses
 from r3rec.nodes.local.picks import Picks
 from r3rec.signals.numeric.arrays import NONE
 from r3rec.signals.visits import is_order
@@ -23,12 +24,16 @@ WORDINGS = {
     Kind.TRENDING: "more people than usual {2} it lately",
     Kind.BOUGHT_TOGETHER: "people who {2} {0} also {2} this",
     Kind.NEXT_AFTER: "it is a likely next pick after {0}",
-    Kind.INSPIRED_BY: "it is inspired by your choice of {0}",
+    Kind.BOUGHT_WITH_SIMILAR: "people who {2} items like {0} also {2} this",
+    Kind.BASED_ON: "it is based on your choice of {0}",
+    Kind.RECENT_CHOICES: "it is based on your recent choices, such as {0}",
+    Kind.VERSION_OF: "it is another version of {0}",
     Kind.SIMILAR_ITEM: "it is similar to {0}",
-    Kind.SAME_CATEGORY: "it shares the category {1} with {0}",
-    Kind.INTEREST: "it matches your interest in {0}",
+    Kind.SAME_CATEGORY: "like {0}, it is in the {1} category",
+    Kind.USUAL_CATEGORY: "it is in the {0} category, like {1} of your recent choices",
+    Kind.INTEREST: "it matches your interest in the {0} category",
     Kind.SIMILAR_USERS: "{1} people with tastes like yours {2} it",
-    Kind.POPULAR: "it is a popular choice ({1} people)",
+    Kind.POPULAR: "it is popular ({1} people {2} it)",
     Kind.NEW: "it is new here",
     Kind.BOOSTED: "it is a featured item",
     Kind.HISTORY: "it fits your choices so far, taken together",
@@ -59,10 +64,12 @@ SECOND_MENTIONS = {
     Kind.SAME_CATEGORY: "both are in the {1} category",
 }
 """Where the clause before has named the same item."""
-_OF_ITEMS = frozenset({*SECOND_MENTIONS, Kind.INSPIRED_BY, Kind.LIKE_DISLIKED, Kind.SUBSTITUTE})
-_OF_PEOPLE = frozenset({Kind.BOUGHT_TOGETHER, Kind.SIMILAR_USERS, Kind.POPULAR, Kind.CHOSEN_BY})
+_FOR_ITEMS = (kind for kind in Kind if Kind.BOUGHT_TOGETHER <= kind <= Kind.SAME_CATEGORY)
+_OF_ITEMS = frozenset({*_FOR_ITEMS, Kind.LIKE_DISLIKED, Kind.SUBSTITUTE})
+_OF_PAIRS = Kind.BOUGHT_TOGETHER, Kind.BOUGHT_WITH_SIMILAR
+_OF_PEOPLE = frozenset({*_OF_PAIRS, Kind.SIMILAR_USERS, Kind.POPULAR, Kind.CHOSEN_BY})
 _OF_WISHES = frozenset({Kind.QUERY, Kind.NEAR_QUERY, Kind.OFF_QUERY, Kind.AVOIDED})
-_OF_CATEGORIES = frozenset({Kind.INTEREST, Kind.DISLIKED_CATEGORY})
+_OF_CATEGORIES = frozenset({Kind.USUAL_CATEGORY, Kind.INTEREST, Kind.DISLIKED_CATEGORY})
 _NEEDS_ITS_PICK = frozenset({*_OF_WISHES, Kind.BOUGHT_BEFORE})
 # Plain lists and numbers, as an enum is slow to look up.
 _NAMES = [kind.name.lower() for kind in Kind]
@@ -99,7 +106,7 @@ def rationales(picks: Picks) -> Iterator[tuple[str, list[Reason]]]:
                 if key[0] not in _NEEDS_ITS_PICK:
                     known[key] = own
             clause, reason = own
-            if reason.get("title") == words(row).title:
+            if reason.get("title") == words(row).title and key[0] != Kind.VERSION_OF:
                 clause = clause.replace(
                     _quoted(reason["title"]), "your earlier item of the same name"
                 )
@@ -127,6 +134,8 @@ def _clause(
             detail = reason["category"] = catalogue.spelled(catalogue.phrase(number))
     elif kind in _OF_CATEGORIES:
         name = reason["category"] = catalogue.spelled(catalogue.phrase(subject))
+        if kind == Kind.USUAL_CATEGORY:
+            reason["choices"] = number
     elif kind in _OF_WISHES:
         wishes = picks.block.wishes[picks.owners[place]]
         reason["text"] = (wishes.avoided if kind == Kind.AVOIDED else wishes.wanted)[subject].text
@@ -166,11 +175,11 @@ _UNITS = (("day", 1, 21), ("week", 7, 70), ("month", 30.4, 730), ("year", 365.25
 
 
 def _quoted(text: str) -> str:
+    """A long one is cut at the end of a phrase, or else of a word, in its second half."""
     if len(text) > TITLE_LENGTH:
-        cut = text[:TITLE_LENGTH]
-        text = (cut.rpartition(" ")[0] if " " in cut[TITLE_LENGTH // 2 :] else cut[:-1]).rstrip(
-            " ,;:-(&|/"
-        ) + "…"
+        half, cut = TITLE_LENGTH // 2, text[:TITLE_LENGTH]
+        ends = max(map(cut.rfind, (", ", " - ", " (", " | "))), cut.rfind(" "), TITLE_LENGTH - 1
+        text = cut[: next(end for end in ends if end >= half)].rstrip(" ,;:-(&|/") + "…"
     return f"“{text}”"
 
 

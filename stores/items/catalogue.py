@@ -121,7 +121,9 @@ class Catalogue:
 
     def warm(self) -> None:
         """Do what the first request would otherwise wait for."""
-        _ = self.ids, self.naming, self.lookups.text, self.lookups.nearby, self.lookups.families
+        own = self.lookups
+        _ = self.ids, self.naming, own.families, own.has_facets
+        _ = own.text, own.nearby, own.topics, own.pairing
 
     def remembered(self, key: str, make: Callable[[], Mask]) -> Mask:
         masks = self._masks

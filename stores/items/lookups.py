@@ -75,6 +75,14 @@ class Lookups:
         return self._between_items("sequence")
 
     @cached_property
+    def topics(self) -> Cosines:
+        return self._between_items("topics")
+
+    @cached_property
+    def pairing(self) -> Cosines:
+        return self._between_items("pairing")
+
+    @cached_property
     def phrase(self) -> Cosines:
         """Between a keyphrase and an item's text. With its own item, it is high."""
         rows, columns = self._sample(PAIRED_ITEMS), self.table.columns
@@ -108,6 +116,12 @@ class Lookups:
             for name, size in sizes.items()
             if leads[name] < 0.005 * size and max(companions[name].values()) < 0.8 * size
         }
+
+    @cached_property
+    def has_facets(self) -> bool:
+        """Whether categories combine freely, as genres do. A tree has a path for each, at most."""
+        lists = set(self.table.categories.select(self._sample(FAMILY_ITEMS)))
+        return len(lists) > 2 * len({name for own in lists for name in own.split(SEPARATOR)})
 
     def _between_items(self, column: str) -> Cosines:
         sample = self.table.columns[column][self._sample(PAIRED_ITEMS)]

@@ -7,12 +7,26 @@ from shop import ids
 
 from r3rec import Recommender
 from r3rec.data.sample import sample_events, sample_items
-from r3rec.nodes.local.clauses import Kind
+from r3rec.nodes.local.clause import Kind
 
 ITEMS = {row["item_id"]: row for row in sample_items().iter_rows(named=True)}
 CHOSEN = sample_events().filter(pl.col("rating") >= 3)
 AUDIENCES = {item: set(users) for item, users in CHOSEN.group_by("item_id").agg("user_id").rows()}
 USERS = [f"u{n}" for n in range(1, 80)]
+LONG_TITLE = "Waterproof Quilted Winter Coat for Small Dogs and Puppies, Navy Blue and Red, 30 cm"
+FILLERS = [
+    own.split()
+    for own in (
+        "Camping Tent Stove Lantern",
+        "Baking Tray Whisk Flour",
+        "Guitar Strings Strap Tuner",
+        "Bicycle Pump Bell Helmet",
+        "Fishing Rod Reel Net",
+        "Painting Easel Canvas Brush",
+        "Tennis Racket Balls Socks",
+        "Sewing Thread Needles Scissors",
+    )
+]
 
 
 def only(recommender, item, **request):
@@ -39,6 +53,9 @@ def test_every_reason_is_borne_out_by_the_files(recommender, asked):
                     assert ITEMS[other]["title"] in sentence
                 if kind in ("bought_together", "next_after"):
                     assert len(AUDIENCES[id] & AUDIENCES[other]) >= reason.get("people", 2) >= 2
+                if kind == "usual_category":
+                    filed = [own for own in ITEMS if reason["category"] in ITEMS[own]["categories"]]
+                    assert sum(user in AUDIENCES.get(own, ()) for own in filed) >= reason["choices"]
                 if kind == "popular":
                     assert reason["people"] == len(AUDIENCES[id])
                 if kind == "bought_before" and not ITEMS[id]["item_group_id"]:
@@ -125,6 +142,76 @@ def test_a_year_is_no_likeness_and_a_tag_no_category(tmp_path):
             assert "IMAX" not in item["rationale"] and "Night Train" not in item["rationale"]
         text = shop.index.snapshot().catalogue.table.columns["text"]
         assert (text[1] == text[2]).all()
+
+
+def test_a_pair_that_nobody_chose_is_explained_by_a_lookalike_that_many_did(recommender):
+    catalogue, found = recommender.index.snapshot().catalogue, 0
+    texts, everyone = catalogue.table.columns["text"], CHOSEN["user_id"].n_unique()
+    results = recommender.recommend_many({"history": [item], "k": 30} for item in ITEMS)
+    for item in (own for result in results for own in result["recommendations"]):
+        if (reason := item["because"][0])["kind"] == "bought_with_similar":
+            found, fans = found + 1, AUDIENCES[item["item_id"]]
+            cosines = texts @ texts[catalogue.row(reason["item_id"])]
+            alike = [
+                catalogue.ids[row] for row in (cosines > catalogue.lookups.text.high).nonzero()[0]
+            ]
+            assert any(
+                len(fans & own) >= reason["people"] > 2 * len(fans) * len(own) / everyone
+                for own in (
+                    AUDIENCES.get(other, set()) for other in alike if other != item["item_id"]
+                )
+            )
+    assert found
+
+
+def test_a_skillet_is_not_given_as_the_reason_for_a_shampoo(recommender):
+    result = recommender.recommend(history=["p7", "p11", "p10"], k=30)
+    shampoo = next(item for item in result["recommendations"] if "Shampoo" in item["title"])
+    assert "Skillet" not in shampoo["rationale"]
+
+
+@pytest.fixture(scope="module")
+def chemist(tmp_path_factory):
+    """Each group of people buys its own few items. Nobody has bought the last, a second listing."""
+    groups = [
+        ["Hemorrhoid Relief Cream", "Hemorrhoid Relief Wipes", "Garden Hose"],
+        ["Lavender Bath Salts", "Crossword Puzzle Book", "Fountain Pen"],
+        ["Dog Biscuits", "Dog Lead", LONG_TITLE],
+        *([f"{sort} {thing}" for thing in things] for sort, *things in FILLERS),
+    ]
+    titles = [title for own in groups for title in own]
+    titles.append("Fountain Pen")
+    items = [{"item_id": str(n), "title": title} for n, title in enumerate(titles)]
+    events = [
+        {"user_id": f"{group}-{n}", "item_id": str(3 * group + (n + turn) % 3)}
+        for group in range(len(groups))
+        for n in range(12)
+        for turn in range(3)
+    ]
+    events += [{"user_id": "sufferer", "item_id": "0"}]
+    with Recommender.build(events, items, index=tmp_path_factory.mktemp("chemist") / "i") as shop:
+        yield shop
+
+
+@pytest.mark.parametrize("shelf", ["for_you", "together"])
+def test_a_private_purchase_is_not_named_under_something_unrelated(chemist, shelf):
+    hose = only(chemist, "2", user_id="sufferer", shelf=shelf)
+    assert "Hemorrhoid" not in str(hose)
+    assert "Relief Cream" in only(chemist, "1", user_id="sufferer")["rationale"]
+
+
+def test_the_page_of_a_private_item_names_it(chemist):
+    assert "Relief Cream" in only(chemist, "2", history=["0"], shelf="together")["rationale"]
+
+
+def test_a_second_listing_is_not_called_similar_to_itself(chemist):
+    pen = str(len(chemist.index.snapshot().catalogue) - 1)
+    assert "another version of “Fountain Pen”" in only(chemist, pen, history=["5"])["rationale"]
+
+
+def test_a_long_title_is_cut_where_a_phrase_ends(chemist):
+    sentence = only(chemist, "7", history=["8"])["rationale"]
+    assert "“Waterproof Quilted Winter Coat for Small Dogs and Puppies…”" in sentence
 
 
 def test_the_docs_list_every_kind():

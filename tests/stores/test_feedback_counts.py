@@ -122,7 +122,7 @@ def test_popularity_and_trends_move_with_add(sample):
             [{"user_id": f"{item}-{n}", "item_id": item, "timestamp": time} for n in range(300)]
         )
     assert ids(sample.recommend())[0] == obscure[0]
-    assert "popular choice (3" in sample.recommend()["recommendations"][0]["rationale"]
+    assert "popular (3" in sample.recommend()["recommendations"][0]["rationale"]
     assert (
         signal(sample, obscure[1], "popularity")
         > np.log(300)
