@@ -49,10 +49,10 @@ class LinearModels:
             chosen.steps - chosen.steps[chosen.visits.searchsorted(chosen.visits)]
         ) // STRETCH
         baskets = np.unique(chosen.visits << 32 | stretches, return_inverse=True)[1]
-        by_basket = _tables(baskets, chosen.items, freshness, content)
+        by_basket, companions = _tables(baskets, chosen.items, freshness, content, with_knn=True)
         if baskets.max(initial=0) < 1.1 * np.count_nonzero(np.diff(chosen.starts)):
-            return cls(*by_basket, by_basket[0])
-        return cls(*by_basket, _tables(chosen.users, chosen.items, freshness, content)[0])
+            return cls(by_basket, companions, by_basket)
+        return cls(by_basket, companions, *_tables(chosen.users, chosen.items, freshness, content))
 
 
 class _Content(NamedTuple):
@@ -68,9 +68,9 @@ class _Content(NamedTuple):
 
 
 def _tables(
-    groups: Ints, items: Ints, freshness: Floats, content: _Content
-) -> tuple[SparseRows, SparseRows]:
-    """EASE's weights, and item-kNN's."""
+    groups: Ints, items: Ints, freshness: Floats, content: _Content, with_knn: bool = False
+) -> list[SparseRows]:
+    """EASE's weights, and then item-kNN's."""
     from scipy import sparse
 
     count = len(content.audiences)
@@ -85,18 +85,19 @@ def _tables(
     ridge = RIDGE * (values @ values) / max(np.count_nonzero(support), 1)
     shared, others = np.split(active, [SHARED_ITEMS])
     blocks = list(_blocks(others, content.audiences)) if len(active) else []
-    tables = [sparse.csr_array((count, count), dtype=np.float32)] * 2
+    tables = [sparse.csr_array((count, count), dtype=np.float32)] * (1 + with_knn)
     for block in blocks:
         members = np.append(shared, block)
         gram = (matrix[:, members].T @ matrix[:, members]).toarray(order="F")
         prior = np.float32(TEXT_PRIOR * ridge / RIDGE) * content.likeness(members).T
-        for n, weights in enumerate([_ease(gram + prior, ridge), _neighbours(gram, ridge)]):
+        knn = [_neighbours(gram, ridge)] if with_knn else []
+        for n, weights in enumerate([_ease(gram + prior, ridge), *knn]):
             np.fill_diagonal(weights, 0)
             weights[: len(shared), : len(shared)] /= len(blocks)
             rows, columns = _largest(weights)
             entries = weights[rows, columns], (members[rows], members[columns])
             tables[n] = tables[n] + sparse.csr_array(entries, shape=(count, count))
-    return SparseRows.from_scipy(tables[0]), SparseRows.from_scipy(tables[1])
+    return list(map(SparseRows.from_scipy, tables))
 
 
 def _ease(gram: Floats, ridge: float) -> Floats:
