@@ -55,6 +55,8 @@ class Case(TypedDict):
     """Words and categories. An item stands here by its title."""
     repeats: NotRequired[dict[str, Repeat]]
     """By item id, the candidates that the user has chosen before."""
+    private: NotRequired[list[str]]
+    """Titles of the history that a rationale may name only where the local one does."""
 
 
 class FrozenSlate(TypedDict):

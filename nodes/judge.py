@@ -9,6 +9,7 @@ from r3rec.data.case import SLATE_SIZE, Case
 from r3rec.data.request import DEFAULT_K, Request
 from r3rec.data.result import Recommendation, Result
 from r3rec.nodes.block import Block
+from r3rec.nodes.discretion import are_private
 from r3rec.nodes.local.judge import rank_locally
 from r3rec.nodes.purchases import Purchases
 from r3rec.nodes.wording import intents_in_words, polarity_in_words
@@ -55,6 +56,7 @@ def as_cases(block: Block) -> list[Case]:
         for request, candidates in enumerate(_slates(block))
     ]
     _add_what_is_asked(cases, block)
+    _mark_what_is_private(cases, block)
     return cases
 
 
@@ -95,6 +97,13 @@ def _add_what_is_asked(cases: list[Case], block: Block) -> None:
                     "times": times,
                     "days_ago": days_ago,
                 }
+
+
+def _mark_what_is_private(cases: list[Case], block: Block) -> None:
+    columns, places = block.catalogue.columns_for(block.events.items, ["words"])
+    private = block.events.where(are_private(columns["words"], places))
+    for request, row in zip(private.users.tolist(), private.items.tolist(), strict=True):
+        cases[request].setdefault("private", []).append(block.catalogue.words(row).title)
 
 
 def _merged(block: Block, results: Sequence[Result]) -> list[Result]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from r3rec.data.case import Case
 from r3rec.data.result import Recommendation
+from r3rec.nodes.discretion import private_terms
 from r3rec.prompts.replies import Rationale
 from r3rec.signals.paper.keyphrases import STOP_WORDS
 
@@ -24,7 +25,7 @@ def is_grounded(rationale: Rationale, candidate: Recommendation, case: Case) -> 
     Under a prompt without keys, it may draw on any evidence that is linked.
     """
     facts = _facts(candidate, case)
-    links = {key: [t for t in texts if _is_linked(t, candidate)] for key, texts in facts.items()}
+    links = {key: [t for t in own if _is_linked(t, candidate, case)] for key, own in facts.items()}
     if repeat := case.get("repeats", {}).get(candidate["item_id"]):
         times, days = repeat["times"], round(repeat["days_ago"] or 0)
         links[REPEAT_KEY] = [f"bought chose chosen ordered {times}x {times} times {days} days"]
@@ -47,7 +48,7 @@ def is_grounded(rationale: Rationale, candidate: Recommendation, case: Case) -> 
     return (
         not said.isdisjoint(supported)
         and said.isdisjoint(of_the_user - supported)
-        and _words(_SPECIFIC.findall(rationale.why)) <= supported
+        and _words(_SPECIFIC.findall(rationale.why), private_terms(rationale.why)) <= supported
     )
 
 
@@ -63,12 +64,18 @@ def _facts(candidate: Recommendation, case: Case) -> dict[str, list[str]]:
     }
 
 
-def _is_linked(fact: str, candidate: Recommendation) -> bool:
-    """The local judge gave it as a reason, or it shares a whole phrase with the item."""
+def _is_linked(fact: str, candidate: Recommendation, case: Case) -> bool:
+    """The local judge gave it as a reason, or it shares a whole phrase with the item.
+
+    That is too little for a private fact: an acne cream and a hand cream share "cream".
+    """
     in_favour = (reason for reason in candidate.get("because", ()) if not reason.get("against"))
     named = {reason.get(key) for reason in in_favour for key in ("title", "category", "text")}
     evidence, words = candidate["evidence"], _words([fact])
-    phrases = (_words([phrase]) for phrase in (*evidence["keyphrases"], *evidence["categories"]))
+    phrases = [_words([phrase]) for phrase in (*evidence["keyphrases"], *evidence["categories"])]
+    is_private = fact in case.get("private", ()) or private_terms(fact)
+    if is_private and fact != case.get("query"):
+        phrases = [own for own in phrases if own == words]
     is_in_title = bool(words) and words <= _words([candidate["title"]])
     return fact in named or is_in_title or any(own and own <= words for own in phrases)
 

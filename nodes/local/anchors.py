@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from r3rec.nodes.block import Block
-from r3rec.nodes.local.discretion import are_private
+from r3rec.nodes.discretion import are_private
 from r3rec.signals.items.affinity import closest, paired_bags
 from r3rec.signals.numeric.arrays import (
     NONE,

@@ -7,8 +7,8 @@ import numpy as np
 from r3rec.data.caching import cached_property
 from r3rec.nodes.adjustment import Adjustment
 from r3rec.nodes.block import Block
+from r3rec.nodes.discretion import are_private
 from r3rec.nodes.local.anchors import Anchors, anchors
-from r3rec.nodes.local.discretion import are_private
 from r3rec.nodes.local.filing import Filing
 from r3rec.nodes.purchases import Purchases
 from r3rec.signals.items.affinity import paired_bags

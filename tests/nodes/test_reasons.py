@@ -7,6 +7,7 @@ from shop import ids
 
 from r3rec import Recommender
 from r3rec.data.sample import sample_events, sample_items
+from r3rec.graph.batch import cases
 from r3rec.nodes.local.clause import Kind
 
 ITEMS = {row["item_id"]: row for row in sample_items().iter_rows(named=True)}
@@ -198,6 +199,12 @@ def test_a_private_purchase_is_not_named_under_something_unrelated(chemist, shel
     hose = only(chemist, "2", user_id="sufferer", shelf=shelf)
     assert "Hemorrhoid" not in str(hose)
     assert "Relief Cream" in only(chemist, "1", user_id="sufferer")["rationale"]
+
+
+def test_an_llms_case_says_which_titles_are_private(chemist):
+    requests = [{"history": ["3"]}, {"history": ["2", "0", "4"]}, {}]
+    private = [own.get("private") for own in cases(requests, chemist.context())]
+    assert private == [None, ["Hemorrhoid Relief Cream"], None]
 
 
 def test_the_page_of_a_private_item_names_it(chemist):

@@ -64,6 +64,26 @@ def test_it_may_speak_only_of_what_it_cites_and_cite_no_dislike():
     assert not stands("It is a trading game.", ["H1"])
 
 
+@pytest.mark.parametrize(
+    ("why", "cites", "changes"),
+    [
+        ("Like your Clearwell Cream, it is a cream.", ["H1"], {"private": ["Clearwell Cream"]}),
+        ("It goes with your acne cream.", ["I"], {}),
+        ("A cream to use beside your eczema treatment.", ["H1"], {}),
+    ],
+)
+def test_it_gives_nothing_private_away_under_another_item(why, cites, changes):
+    history = [{"title": "Clearwell Cream", "polarity": 1}]
+    slate = case(titles=["Hand Cream"]) | {"history": history, "intents": {"acne cream": 1.0}}
+    hand_cream = slate["candidates"][0]
+    hand_cream["evidence"]["keyphrases"] = ["cream"]
+    rationale = Rationale(item=1, why=why, cites=cites)
+    assert not is_grounded(rationale, hand_cream, slate | changes)
+    hand_cream["evidence"]["keyphrases"] += ["acne cream", "eczema"]
+    hand_cream["because"] = [{"kind": "similar_item", "title": "Clearwell Cream"}]
+    assert is_grounded(rationale, hand_cream, slate | changes)
+
+
 def test_an_invented_rationale_gives_way_to_the_local_one_and_the_verdict_stays(server):
     reasons = [{"item": key, "cites": ["I"], "why": "You loved Moon Colony."} for key in (1, 2, 3)]
     server.behaviour = play.favouring("Game 1", tail=f',"reasons":{json.dumps(reasons)}}}')

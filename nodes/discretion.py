@@ -4,7 +4,7 @@ import numpy as np
 
 from r3rec.signals.numeric.arrays import Ints, Mask, kernel
 from r3rec.signals.numeric.sparse import bisect
-from r3rec.signals.paper.terms import PADDING, hashed
+from r3rec.signals.paper.terms import PADDING, hashed, words_and_pairs
 
 PRIVATE_TERMS = """
     acne, antifungal, athlete's foot, cold sore, dandruff, eczema, fungal, fungus, herpes, lice,
@@ -21,7 +21,12 @@ PRIVATE_TERMS = """
     vibrator
 """
 """Words, or pairs of words, of an item's text."""
-_HASHES = np.unique(hashed(map(str.strip, PRIVATE_TERMS.split(","))))
+_TERMS = frozenset(map(str.strip, PRIVATE_TERMS.split(",")))
+_HASHES = np.unique(hashed(_TERMS))
+
+
+def private_terms(text: str) -> frozenset[str]:
+    return _TERMS.intersection(words_and_pairs(text))
 
 
 def are_private(bags: Ints, rows: Ints) -> Mask:
