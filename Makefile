@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --constraint constraints.txt
 PYTEST := $(BIN)/pytest --numprocesses 2
@@ -13,7 +13,7 @@ export LANGGRAPH_NO_VERSION_CHECK := true
 
 install: .venv/src/r3rec
 
-.venv/installed: pyproject.toml constraints.txt
+.venv/installed: .python-version pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(PIP) --editable .
 	touch $@
@@ -48,7 +48,7 @@ test-llm: .venv/installed-dev
 	scripts/with_ollama.sh $(BIN)/pytest -m llm
 
 test-wheel: install
-	PYTHON=$(PYTHON) scripts/try_wheel.sh
+	scripts/try_wheel.sh
 
 lint: types
 	$(BIN)/ruff check .

@@ -1,8 +1,6 @@
 """What the stages learn about a user, and the self-contained case that an LLM judges."""
 
-from typing import Literal, NotRequired
-
-from typing_extensions import TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from r3rec.data.result import Recommendation
 

@@ -27,7 +27,7 @@ class LLMError(R3RecError):
     """The model server refuses the key, the model's name or the endpoint."""
 
 
-def invalid(what: str, error: "ValidationError") -> InputError:
+def invalid(what: str, error: ValidationError) -> InputError:
     """One line from pydantic's report: the deepest fault, which in a union is the telling one."""
     fault = max(error.errors(include_input=False), key=lambda fault: len(fault["loc"]))
     # A union's branches stand in the path under their type names.

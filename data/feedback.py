@@ -115,7 +115,7 @@ class FeedbackRule(BaseModel):
             low=low, high=high, unrated=unrated, events=dict(events or {}), is_assumed=not rated
         )
 
-    def mended(self, scale: Scale | None, meanings: Mapping[str, Sign]) -> "FeedbackRule":
+    def mended(self, scale: Scale | None, meanings: Mapping[str, Sign]) -> FeedbackRule:
         events = self.events | FeedbackRule(events=dict(meanings)).events
         if scale:
             return FeedbackRule(low=scale[0], high=scale[1], events=events)

@@ -14,7 +14,7 @@ ITEMS_IN_PASSAGE = 30  # one title is too short to tell
 ODDS, ODDS_PER_BYTE = 80, 0.6
 
 
-def default_encoder(items: "pl.DataFrame") -> str:
+def default_encoder(items: pl.DataFrame) -> str:
     """The multilingual encoder if a third of the catalogue is clearly not in English."""
     named = items.filter(items["title"] != "")
     sample = named.gather_every(named.height // SAMPLED_ITEMS + 1)

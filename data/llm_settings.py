@@ -1,7 +1,7 @@
 """Which model judges, where it runs, and which key that server may see."""
 
 import os
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 from pydantic import Field, SecretStr, ValidationError, field_validator, model_validator
@@ -68,7 +68,7 @@ class LLMSettings(BaseSettings):
         return os.fspath(prompt) if isinstance(prompt, os.PathLike) else prompt
 
     @model_validator(mode="after")
-    def _check_prices(self) -> "LLMSettings":
+    def _check_prices(self) -> Self:
         if (self.input_price is None) != (self.output_price is None):
             raise ValueError("give both the input price and the output price, or neither")
         return self

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from datetime import date
 from numbers import Number
-from typing import Annotated, Any, Literal, Required
+from typing import Annotated, Any, Literal, Required, TypedDict
 from uuid import UUID
 
 from pydantic import (
@@ -16,7 +16,6 @@ from pydantic import (
     ValidationError,
     with_config,
 )
-from typing_extensions import TypedDict
 
 from r3rec.data import limits
 from r3rec.data.errors import InputError, invalid

@@ -1,8 +1,6 @@
 """A result: plain dicts, so that Python, Studio and `--json` all show the same thing."""
 
-from typing import Any, Literal, NotRequired, Required
-
-from typing_extensions import TypedDict
+from typing import Any, Literal, NotRequired, Required, TypedDict
 
 Verdict = Literal["No", "Partial", "Strong"]
 JudgeName = Literal["local", "llm"]

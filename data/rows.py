@@ -1,10 +1,9 @@
 """Events and items that a program sends, row by row. Unlike a file, nothing of them is guessed."""
 
 from collections.abc import Collection
-from typing import Annotated, Any, Required
+from typing import Annotated, Any, Required, TypedDict
 
 from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, with_config
-from typing_extensions import TypedDict
 
 from r3rec.data import limits
 from r3rec.data.errors import InputError, invalid

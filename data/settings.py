@@ -44,12 +44,12 @@ class Settings(BaseModel):
     without: tuple[Module, ...] = ()
     """The paper's modules to switch off, as in its ablation."""
 
-    def for_items(self, items: "pl.DataFrame") -> "Settings":
+    def for_items(self, items: "pl.DataFrame") -> Settings:
         """Unless an encoder was named, with the one that suits these items' language."""
         is_named = "encoder" in self.model_fields_set
         return self if is_named else self.changed({"encoder": default_encoder(items)})
 
-    def changed(self, values: Mapping[str, Any]) -> "Settings":
+    def changed(self, values: Mapping[str, Any]) -> Settings:
         try:
             return Settings.model_validate({**self.model_dump(exclude_unset=True), **values})
         except ValidationError as error:

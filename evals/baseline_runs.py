@@ -1,7 +1,6 @@
 """Trials put to a baseline, under whichever of its settings does best on them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
 
 import numpy as np
 
@@ -13,7 +12,6 @@ from r3rec.signals.metrics import Ranks, target_place
 CELLS = 4_000_000
 """Scores held at once."""
 TUNING_TRIALS = 1000
-Found = TypeVar("Found")
 Lists = list[list[str]]
 
 
@@ -47,7 +45,7 @@ class BaselineRuns:
         depth = CATALOGUE_DEPTH if view == "catalogue" else None
         return self._best(name, run, lambda ranks: float(metrics.mrr(ranks, depth).mean()))[1]
 
-    def _best(
+    def _best[Found](
         self, name: str, run: Callable[[Scorer, int], Found], merit: Callable[[Found], float]
     ) -> tuple[str, Found]:
         settings = self._baselines.systems[name]

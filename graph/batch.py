@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import batched, chain, islice
 from typing import Any, NamedTuple
 
 from r3rec.data.case import Case
@@ -91,8 +91,8 @@ def _or_failure(answer: Result | InputError) -> Result | Failure:
 
 def _answers(requests: Iterable[Any], newest: Newest) -> Iterator[_Answered]:
     """Each block reads the newest version of the index."""
-    has_llm, waiting = newest().llm is not None, iter(requests)
-    chunks = iter(lambda: list(islice(waiting, LLM_BLOCK if has_llm else BLOCK)), [])
+    has_llm = newest().llm is not None
+    chunks = map(list, batched(requests, LLM_BLOCK if has_llm else BLOCK, strict=False))
     first = list(islice(chunks, 2))
     threads = thread_count()
     if has_llm or len(first) < 2 or threads < 2:
@@ -162,5 +162,4 @@ def _up_to_date(answered: _Answered, context: Context) -> _Answered:
 
 
 def thread_count() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, MOST_THREADS)
+    return min(os.process_cpu_count() or 1, MOST_THREADS)

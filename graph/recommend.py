@@ -109,7 +109,7 @@ def _naming_edits(state: State, name: str) -> Iterator[None]:
     """Name the fault, if a stage failed on what a replaced node or a person wrote."""
     try:
         yield
-    except (AttributeError, LookupError, TypeError, ValueError):
+    except AttributeError, LookupError, TypeError, ValueError:
         for key, writer in _WRITERS[name].items():
             if key not in state:
                 raise InputError(f"The node {writer!r} must write {key!r} to the state.") from None

@@ -20,13 +20,13 @@ class Adjustment(NamedTuple):
     """For each candidate, the item, phrase or wish behind its amount, or NONE."""
 
     @classmethod
-    def blank(cls, name: str, slates: Ragged) -> "Adjustment":
+    def blank(cls, name: str, slates: Ragged) -> Adjustment:
         """To be filled in."""
         requests, count = len(slates.starts) - 1, len(slates.values)
         flags = np.zeros(requests, bool)
         return cls(name, flags, np.ones(requests), np.zeros(count), np.full(count, NONE))
 
-    def at(self, places: Ints) -> "Adjustment":
+    def at(self, places: Ints) -> Adjustment:
         return self._replace(amounts=self.amounts[places], causes=self.causes[places])
 
 

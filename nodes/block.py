@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from r3rec.data.caching import cached_property
 from r3rec.data.request import Request
 from r3rec.data.result import Result
 from r3rec.nodes.steering.matching import Match, Wish, Wishes
@@ -31,7 +31,7 @@ class Context:
     """What the graph's state never holds: the index and the LLM."""
 
     snapshot: Snapshot
-    llm: "LLMJudge | None" = None
+    llm: LLMJudge | None = None
 
 
 class Neighbours(NamedTuple):

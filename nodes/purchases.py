@@ -16,7 +16,7 @@ class Purchases(NamedTuple):
     every_days: Floats
 
     @classmethod
-    def of(cls, past: Timelines, slates: Ragged, products: Ints, now: Floats) -> "Purchases":
+    def of(cls, past: Timelines, slates: Ragged, products: Ints, now: Floats) -> Purchases:
         """A view or a middling rating is not having it."""
         had = past.where(past.weights >= 1)
         owned, offered = (Ragged(own.starts, products[own.values]) for own in (had.rows, slates))

@@ -1,8 +1,6 @@
 """The state of one request, as a person reads and edits it in Studio: words and their weights."""
 
-from typing import Literal, NotRequired
-
-from typing_extensions import TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 from r3rec.data.case import Polarity, Weights
 from r3rec.data.request import Item, Request

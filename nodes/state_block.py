@@ -1,13 +1,13 @@
 """From the graph's state back to a block of one, so that every edit to its words is seen."""
 
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import chain
 from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
-from r3rec.data.caching import cached_property
 from r3rec.data.case import Weights
 from r3rec.nodes.block import Block, Context, Evidence, Neighbours
 from r3rec.nodes.intent import inferred_intents

@@ -101,7 +101,7 @@ def read_tags(text: str, count: int) -> list[list[str]]:
     try:
         body, _ = json.JSONDecoder().raw_decode(text, answer_field(text, "tags"))
         tags = _TAGS_OBJECT.validate_python(body)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise BadReply("is not the JSON that was asked for") from None
     if tags.keys() != set(range(1, count + 1)):
         raise BadReply(f"is incomplete: it does not tag exactly the {count} items")

@@ -30,7 +30,7 @@ def may_be_thinking(text: str) -> bool:
     bare = text.strip().removeprefix("```json").strip("`").strip()
     try:
         return json.JSONDecoder().raw_decode(bare)[1] < len(bare)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return not bare.startswith("{")
 
 

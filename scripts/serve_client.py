@@ -18,7 +18,7 @@ START_SECONDS = 600
 
 class Server(NamedTuple):
     port: int
-    process: "subprocess.Popen[str]"
+    process: subprocess.Popen[str]
 
 
 @contextmanager
@@ -72,7 +72,7 @@ class Connection:
             head = await reader.readuntil(b"\r\n\r\n")
             length: Any = re.search(rb"content-length: (\d+)", head)
             body = await reader.readexactly(int(length[1]))
-        except (OSError, asyncio.IncompleteReadError):
+        except OSError, asyncio.IncompleteReadError:
             self.close()
             return 0, b""
         if b"connection: close" in head:

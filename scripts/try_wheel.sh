@@ -9,7 +9,7 @@ venv=$scratch/venv
 trap 'chmod -R u+w "$scratch" && rm -rf "$scratch"' EXIT
 
 "$root/.venv/bin/pip" wheel --quiet --no-deps --wheel-dir "$scratch" "$root"
-"${PYTHON:-python3}" -m venv "$venv"
+"$root/.venv/bin/python" -m venv "$venv"
 "$venv/bin/pip" install --quiet --constraint "$root/constraints.txt" "$scratch"/r3rec-*.whl
 chmod -R a-w "$venv"
 

@@ -23,7 +23,7 @@ class Ranks:
     tied: NDArray[np.int64]
 
     @classmethod
-    def of(cls, places: Iterable[Sequence[int]]) -> "Ranks":
+    def of(cls, places: Iterable[Sequence[int]]) -> Ranks:
         """From (above, tied) pairs."""
         above, tied = np.array(list(places), dtype=np.int64).reshape(-1, 2).T
         return cls(above, tied)
@@ -40,7 +40,7 @@ class ListHits:
     @classmethod
     def of(
         cls, lists: Sequence[Sequence[str]], targets: Sequence[Collection[str]], depth: int
-    ) -> "ListHits":
+    ) -> ListHits:
         hits = np.zeros((len(lists), depth), bool)
         for own, items, wanted in zip(hits, lists, targets, strict=True):
             own[: len(items)] = [item in wanted for item in items]

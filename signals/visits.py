@@ -24,7 +24,7 @@ class Moments(NamedTuple):
     """Since their last event, or NaN where that has no time."""
 
     @classmethod
-    def of(cls, timelines: Timelines, now: Floats, is_live: Mask) -> "Moments":
+    def of(cls, timelines: Timelines, now: Floats, is_live: Mask) -> Moments:
         """A stored order is over. One that the request brings along (`is_live`) is a cart."""
         ends = timelines.starts[1:]
         has_events = ends > timelines.starts[:-1]
@@ -43,7 +43,7 @@ def visit_key(order_id: str | None, session_id: str | None) -> int:
     return (xxhash.xxh64_intdigest(named.encode()) >> 2 | 1) << 1 | bool(order_id)
 
 
-def visit_keys(events: "pl.DataFrame") -> Ints:
+def visit_keys(events: pl.DataFrame) -> Ints:
     """Of a Dataset's events."""
     named = events.select("order_id", "session_id")
     distinct = named.unique()

@@ -100,7 +100,7 @@ def as_events(rows: Sequence[FeedbackRow], snapshot: Snapshot) -> Events:
     _, _, item_ids, times, quantities, *feedback, orders, sessions = zip(*rows, strict=True)
     events = np.zeros(len(rows), EVENT)
     events["item"] = snapshot.catalogue.rows(item_ids)
-    events["kind"] = list(map(cache(snapshot.rule.kind), *feedback))
+    events["kind"] = list(map(cache(snapshot.rule.kind), *feedback, strict=True))
     events["time"], events["quantity"] = np.array([times, quantities], float)
-    events["visit"] = list(map(visit_key, orders, sessions))
+    events["visit"] = list(map(visit_key, orders, sessions, strict=True))
     return events

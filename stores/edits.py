@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from r3rec.data.errors import InputError
 from r3rec.data.text import person_id
@@ -22,8 +22,6 @@ if TYPE_CHECKING:
 
     from r3rec.data.reading import ReadOptions, Source
 
-Found = TypeVar("Found")
-
 
 @dataclass(frozen=True)
 class Added:
@@ -36,7 +34,7 @@ class Added:
 
 
 def add(
-    index: Index, events: "Source | None", items: "Source | None", options: "ReadOptions | None"
+    index: Index, events: Source | None, items: Source | None, options: ReadOptions | None
 ) -> Added:
     if forks.has_lost_polars():
         return forks.call_apart(_add_to, index.folder, index.chroma_url, events, items, options)
@@ -79,7 +77,7 @@ def _add_to(folder: Path, chroma_url: str | None, *given: Any) -> Added:
     return add(Index(folder, chroma_url), *given)
 
 
-def future_note(events: "pl.DataFrame") -> list[str]:
+def future_note(events: pl.DataFrame) -> list[str]:
     return future_times_note(is_in_the_future(events["timestamp"].to_numpy()).sum())
 
 
@@ -89,7 +87,7 @@ def future_times_note(count: int) -> list[str]:
     ]
 
 
-def _as_stored(events: "pl.DataFrame", snapshot: Snapshot) -> "pl.DataFrame":
+def _as_stored(events: pl.DataFrame, snapshot: Snapshot) -> pl.DataFrame:
     """Under the ids that the index knows, where a spreadsheet has respelled them."""
     catalogue = snapshot.catalogue
     users = {id: snapshot.log.find(id) for id in events["user_id"].unique()}
@@ -106,14 +104,14 @@ def _as_stored(events: "pl.DataFrame", snapshot: Snapshot) -> "pl.DataFrame":
     return events.with_columns(respelled) if respelled else events
 
 
-def _put_events(database: Database, events: "pl.DataFrame", is_file: bool) -> int:
+def _put_events(database: Database, events: pl.DataFrame, is_file: bool) -> int:
     stored = database.put_events(events) if events.height else 0
     if not stored and events.height == 1 and _happens_again(database, events, is_file):
         return database.put_events(events.with_columns(key=None, bare_key=None))
     return stored
 
 
-def _happens_again(database: Database, events: "pl.DataFrame", is_file: bool) -> bool:
+def _happens_again(database: Database, events: pl.DataFrame, is_file: bool) -> bool:
     """Whether an event on its own is new, although the index holds its like.
 
     Only an order or a time of day can show that it is the same one. A file is also the same where
@@ -164,7 +162,9 @@ def _set_removal(index: Index, typed_ids: Sequence[str], removal: int) -> None:
     index.settled()
 
 
-def known(typed_ids: Iterable[str], find: Callable[[str], Found | None], kind: str) -> list[Found]:
+def known[Found](
+    typed_ids: Iterable[str], find: Callable[[str], Found | None], kind: str
+) -> list[Found]:
     found = {typed: find(typed) for typed in typed_ids}
     if unknown := [repr(typed) for typed, own in found.items() if own is None]:
         message = f"The index has no {kind} {', '.join(unknown[:10])}. Nothing was changed."

@@ -7,11 +7,10 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from r3rec.data.errors import R3RecError, StoreError
 
-Outcome = TypeVar("Outcome")
 _has_used_polars = _has_lost_polars = False
 
 
@@ -27,7 +26,7 @@ def check_polars(job: str) -> None:
         )
 
 
-def call_apart(function: Callable[..., Outcome], *arguments: Any) -> Outcome:
+def call_apart[Outcome](function: Callable[..., Outcome], *arguments: Any) -> Outcome:
     """In a new interpreter. `multiprocessing` would refuse that to a pool's worker."""
     call = pickle.dumps((function, arguments))
     command = [sys.executable, "-m", __name__]

@@ -245,7 +245,7 @@ class Index:
                     manifest = database.manifest()
                 try:
                     seen = _Seen(None, (self._open(manifest, head, warm),), False, head)
-                except (StoreError, OSError):
+                except StoreError, OSError:
                     if _is_current(self.folder, manifest.generation):  # else it went under us
                         raise
             with self._following:
@@ -296,7 +296,7 @@ def _is_current(folder: Path, generation: str) -> bool:
         return database.head().generation == generation
 
 
-_OPEN: "weakref.WeakSet[Index]" = weakref.WeakSet()
+_OPEN: weakref.WeakSet[Index] = weakref.WeakSet()
 
 
 def _after_fork() -> None:

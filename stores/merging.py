@@ -15,7 +15,7 @@ Items = dict[str, StoredItem]
 
 
 def item_changes(
-    database: Database, snapshot: Snapshot, given: list[StoredItem], reading: "Reading"
+    database: Database, snapshot: Snapshot, given: list[StoredItem], reading: Reading
 ) -> tuple[list[StoredItem], list[StoredItem], list[str]]:
     """Those that are new or have a new text, the others that have changed, and notes."""
     catalogue = snapshot.catalogue
@@ -75,7 +75,7 @@ def _group_twins(
         merged[id] = {**merged[id], "attributes": merged[id]["attributes"] | {"product": product}}
 
 
-def _merged(old: StoredItem, new: StoredItem, reading: "Reading") -> StoredItem:
+def _merged(old: StoredItem, new: StoredItem, reading: Reading) -> StoredItem:
     """What a file leaves out erases nothing, and what only stands in overrules no catalogue."""
 
     def stands_in(name: str) -> bool:

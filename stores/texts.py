@@ -25,11 +25,11 @@ class Texts:
         return cls(starts_of([len(text) for text in encoded]), letters)
 
     @classmethod
-    def joined(cls, parts: Sequence["Texts"]) -> Self:
+    def joined(cls, parts: Sequence[Texts]) -> Self:
         sizes = np.concatenate([np.diff(part.starts) for part in parts])
         return cls(starts_of(sizes), np.concatenate([part.letters for part in parts]))
 
-    def select(self, rows: Ints) -> "Texts":
+    def select(self, rows: Ints) -> Texts:
         first, past = self.starts[rows], self.starts[rows + 1]
         return Texts(starts_of(past - first), self.letters[spans(first, past)])
 

@@ -1,4 +1,5 @@
 import ast
+import inspect
 import os
 import subprocess
 import sys
@@ -9,6 +10,8 @@ from pathlib import Path
 import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+
+import r3rec
 
 ROOT = Path(__file__).parents[1]
 CONFIG = tomllib.loads((ROOT / "pyproject.toml").read_text())
@@ -41,6 +44,19 @@ def test_every_folder_of_modules_is_in_the_wheel():
         for path in (ROOT / folder).rglob("*.py")
     }
     assert found == set(CONFIG["tool"]["setuptools"]["packages"])
+
+
+def test_public_functions_can_be_inspected():
+    """As FastAPI's `Depends` and LangChain's `tool` do. That evaluates their annotations."""
+    functions = [
+        getattr(member, "__func__", member)
+        for name in r3rec.__all__
+        for member in vars(getattr(r3rec, name)).values()
+    ]
+    signatures = {
+        own.__name__: inspect.signature(own) for own in filter(inspect.isfunction, functions)
+    }
+    assert "llm" in signatures["open"].parameters
 
 
 @pytest.mark.parametrize(("platform", "threads"), [("darwin", "1"), ("linux", "None")])

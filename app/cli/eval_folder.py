@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def eval_folder(index: "Index") -> Iterator[Path]:
+def eval_folder(index: Index) -> Iterator[Path]:
     """Replies and reports quote users' histories, so they lie in what `forget` deletes."""
     generation = index.folder / index.manifest().generation
     try:

@@ -148,7 +148,7 @@ def benchmark(
     _gate(report, {"HR@1": min_hr1, "HR@5": min_hr5, "HR@10": min_hr10}, min_lead)
 
 
-def _publish(report: "Report", folder: Path, name: str) -> None:
+def _publish(report: Report, folder: Path, name: str) -> None:
     from r3rec.evals.report import print_report, write_report
 
     data, page = write_report(report, folder, name)
@@ -156,7 +156,7 @@ def _publish(report: "Report", folder: Path, name: str) -> None:
     typer.echo(f"Intervals, tests, plots and examples: {page}\nEvery trial's ranks: {data}")
 
 
-def _gate(report: "Report", floors: dict[str, float], min_lead: float) -> None:
+def _gate(report: Report, floors: dict[str, float], min_lead: float) -> None:
     from r3rec.data.errors import R3RecError
     from r3rec.evals.top_lists import HEADLINE, NDCG
 

@@ -58,7 +58,7 @@ def inspect(
     print("", *map(plain, lines), sep="\n")
 
 
-def _event_counts(dataset: "Dataset", kinds: "pl.Series") -> list[str]:
+def _event_counts(dataset: Dataset, kinds: pl.Series) -> list[str]:
     from r3rec.cli.console import counted
     from r3rec.data.text import SESSION_PREFIX
 
@@ -79,7 +79,7 @@ def _event_counts(dataset: "Dataset", kinds: "pl.Series") -> list[str]:
     return lines
 
 
-def _item_counts(dataset: "Dataset") -> list[str]:
+def _item_counts(dataset: Dataset) -> list[str]:
     from r3rec.cli.console import counted
 
     items, attributes = dataset.items, dataset.attributes
@@ -100,7 +100,7 @@ def _item_counts(dataset: "Dataset") -> list[str]:
     return [", ".join([counted(items.height, "item"), *parts])]
 
 
-def _show(frame: "pl.DataFrame") -> None:
+def _show(frame: pl.DataFrame) -> None:
     """As a table, without the columns that are empty in these rows."""
     from rich import box
     from rich.console import Console

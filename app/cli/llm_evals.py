@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 def llm_run(
     model: str | None, slates: int, cache: Path, **options: str | float | None
-) -> "LLMRun | None":
+) -> LLMRun | None:
     """Before the build, so that a missing key or a bad prompt costs no wait."""
     if (settings := llm_settings(model, **options)) is None:
         return None

@@ -68,10 +68,10 @@ PUBLIC_CACHE = Path(".cache/r3rec", REPLIES)
 
 
 @overload
-def llm_settings(model: str, **options: str | float | None) -> "LLMSettings": ...
+def llm_settings(model: str, **options: str | float | None) -> LLMSettings: ...
 @overload
 def llm_settings(model: None, **options: str | float | None) -> None: ...
-def llm_settings(model: str | None, **options: str | float | None) -> "LLMSettings | None":
+def llm_settings(model: str | None, **options: str | float | None) -> LLMSettings | None:
     """The options go by LLMSettings' field names. Those left unset keep their defaults."""
     from r3rec.data.errors import InputError
 

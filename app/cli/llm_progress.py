@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from r3rec.nodes.llm.judge import LLMJudge
 
 
-def announce_calls(judges: Sequence["LLMJudge"], cases: Sequence["Case"]) -> None:
+def announce_calls(judges: Sequence[LLMJudge], cases: Sequence[Case]) -> None:
     distinct = {judge.prompt.hash: judge for judge in judges}.values()
     calls = sum(judge.calls_needed(cases) for judge in distinct)
     cached = len(distinct) * len(cases) - calls

@@ -29,7 +29,7 @@ Out = Annotated[Path, typer.Option(metavar="DIR", help="Where the JSON and the H
 Benchmark = StrEnum("Benchmark", {"ml_1m": "ml-1m", "games": "games", "bundle": "bundle"})
 
 
-def open_index(folder: Path, llm: "LLMSettings | None" = None) -> "Recommender":
+def open_index(folder: Path, llm: LLMSettings | None = None) -> Recommender:
     """With progress bars, if it must be upgraded first."""
     from r3rec import Recommender
     from r3rec.cli.console import progress_bars
@@ -49,7 +49,7 @@ def check_writable(folder: Path) -> None:
         raise InputError(f"Cannot write the report in {folder}: {error.strerror}.") from error
 
 
-def settings_from(pairs: list[str] | None) -> "Settings":
+def settings_from(pairs: list[str] | None) -> Settings:
     from r3rec.data.settings import Settings
 
     return Settings().changed(setting_values(pairs))

@@ -26,7 +26,7 @@ IndexFolder = Annotated[
 ]
 Name = Annotated[str, typer.Argument(metavar="[PROMPT]", help="A released prompt, or a file.")]
 Ids = Annotated[list[str] | None, typer.Option(metavar="ID...", help="As in `r3rec recommend`.")]
-EXAMPLE_ITEM: "Item" = {"item_id": "1", "title": "Down Sleeping Bag", "categories": "Camping"}
+EXAMPLE_ITEM: Item = {"item_id": "1", "title": "Down Sleeping Bag", "categories": "Camping"}
 
 
 @app.command("list")
@@ -129,7 +129,7 @@ def compare(
     from r3rec.evals.tables import print_table
     from r3rec.nodes.llm.judge import LLMJudge
 
-    def contender(name: str, cache: Path) -> "Run | LLMJudge":
+    def contender(name: str, cache: Path) -> Run | LLMJudge:
         if name.endswith(".json"):
             return Run.load(name)
         prices = {"input_price": input_price, "output_price": output_price}
@@ -162,8 +162,8 @@ def compare(
 
 
 def _run(
-    sides: "list[Run | LLMJudge]", slates: "list[FrozenSlate]", most: int
-) -> "tuple[list[Run], list[FrozenSlate]]":
+    sides: list[Run | LLMJudge], slates: list[FrozenSlate], most: int
+) -> tuple[list[Run], list[FrozenSlate]]:
     from r3rec.evals.regression.comparison import slates_of
     from r3rec.evals.regression.runs import Run, choose_slates, run_prompt
 
@@ -182,7 +182,7 @@ def _run(
 @contextmanager
 def _workplace(
     index: Path | None, benchmark: Benchmark | None, data: Path | None
-) -> Iterator[tuple[Callable[[], "list[FrozenSlate]"], Path, Path]]:
+) -> Iterator[tuple[Callable[[], list[FrozenSlate]], Path, Path]]:
     """What loads the slates, and where their replies and their report go by default."""
     from r3rec.cli.console import progress_bars
     from r3rec.data.errors import InputError
@@ -190,7 +190,7 @@ def _workplace(
 
     if benchmark and data:
 
-        def build_slates() -> "list[FrozenSlate]":
+        def build_slates() -> list[FrozenSlate]:
             with progress_bars() as progress:
                 return benchmark_slates(benchmark.value, data, index, progress)
 
@@ -203,13 +203,13 @@ def _workplace(
         raise InputError("Give --index DIR, or --benchmark NAME together with --data DIR.")
 
 
-def _behaviour_cases() -> "list[Case]":
+def _behaviour_cases() -> list[Case]:
     from r3rec.evals.regression.behaviours import load_behaviours
 
     return [behaviour.case for behaviour in load_behaviours()]
 
 
-def _case(index: Path | None, request: "Request") -> "Case":
+def _case(index: Path | None, request: Request) -> Case:
     from r3rec.cli.console import say
     from r3rec.data.errors import InputError
     from r3rec.graph.batch import cases

@@ -61,7 +61,7 @@ def read_options(
     rating_scale: tuple[float, float] | None = None,
     encoding: str | None = None,
     attribute: list[str] | None = None,
-) -> "ReadOptions":
+) -> ReadOptions:
     from pydantic import ValidationError
 
     from r3rec.data.errors import InputError
@@ -91,7 +91,7 @@ def read_options(
         raise InputError(f"--{option}: {first['msg'].removeprefix('Value error, ')}") from None
 
 
-def read_aloud(events: list[Path], items: list[Path] | None, options: "ReadOptions") -> "Dataset":
+def read_aloud(events: list[Path], items: list[Path] | None, options: ReadOptions) -> Dataset:
     """With the notes and warnings that a build would give."""
     from r3rec.cli.console import say
     from r3rec.data.reading import read_dataset

@@ -87,7 +87,7 @@ def recommend(
         _print(stream_batch(lines, open_index(index, judge).context), as_json, numbered=True)
 
 
-def _print(answers: Iterable["Result | Failure"], as_json: bool, numbered: bool = False) -> None:
+def _print(answers: Iterable[Result | Failure], as_json: bool, numbered: bool = False) -> None:
     from r3rec.cli.console import say, show_result
 
     failed = 0

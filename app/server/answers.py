@@ -123,7 +123,7 @@ def _k(request: Any) -> int:
     k = request.get("k") if isinstance(request, dict) else None
     try:
         return max(1, min(int(float(k or DEFAULT_K)), 1000))
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         return DEFAULT_K
 
 

@@ -3,10 +3,9 @@
 import random
 from collections import Counter, defaultdict
 from itertools import islice
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict
 
 import numpy as np
-from typing_extensions import TypedDict
 
 from r3rec.data.case import Polarity, Weights
 from r3rec.graph.stages import run_stages

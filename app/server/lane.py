@@ -22,7 +22,7 @@ class _Waiting(NamedTuple):
     job: Any
     size: int
     since: float
-    outcome: "asyncio.Future[Any]"
+    outcome: asyncio.Future[Any]
 
 
 class Lane:

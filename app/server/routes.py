@@ -3,13 +3,12 @@
 from collections.abc import Awaitable, Callable
 from importlib.metadata import version
 from importlib.resources import files
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, TypedDict
 
 from fastapi import FastAPI
 from pydantic import Field, TypeAdapter
 from starlette.requests import Request as HTTPRequest
 from starlette.responses import Response
-from typing_extensions import TypedDict
 
 from r3rec.data import limits
 from r3rec.data.request import Request

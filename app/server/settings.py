@@ -61,7 +61,7 @@ class ServerSettings:
     refit_every: float | None = None
     """In seconds, as is the deadline."""
     max_queue: int = 256
-    llm: "LLMSettings | None" = None
+    llm: LLMSettings | None = None
     llm_deadline: float = 10
 
     def __post_init__(self) -> None:

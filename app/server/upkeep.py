@@ -13,10 +13,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypedDict
 
 import orjson
-from typing_extensions import TypedDict
 
 from r3rec.data.errors import R3RecError, StoreError
 from r3rec.graph.index.opening import upgraded_index

@@ -3,13 +3,12 @@
 import asyncio
 import logging
 import traceback
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypedDict
 
 import orjson
 from pydantic_core import from_json
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
-from typing_extensions import TypedDict
 
 from r3rec.data.errors import InputError, StoreError
 
@@ -59,7 +58,7 @@ class Refusal(Exception):
         self.code, self.body = code, Error(error=message, code=code, field=field)
 
     @classmethod
-    def of(cls, error: Exception) -> "Self | Refusal":
+    def of(cls, error: Exception) -> Self | Refusal:
         """A client learns no path, and the log no message that could quote a request."""
         if isinstance(error, Refusal):
             return error
@@ -99,7 +98,7 @@ async def read_json(request: Request) -> Any:
                 body += chunk
                 if len(body) > MAX_BODY:
                     raise too_large()
-    except (TimeoutError, ClientDisconnect):
+    except TimeoutError, ClientDisconnect:
         raise Refusal(
             "body_timeout", f"The body did not arrive in {BODY_SECONDS} seconds."
         ) from None

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 from r3rec.data.feedback import FeedbackRule
 
@@ -24,6 +24,6 @@ class Frame(Protocol):
     def columns(self) -> Any: ...
 
 
-Row: TypeAlias = Mapping[str, Any]
-OneSource: TypeAlias = str | PathLike[str] | Frame
-Source: TypeAlias = OneSource | Row | Sequence[OneSource] | Sequence[Row]
+type Row = Mapping[str, Any]
+type OneSource = str | PathLike[str] | Frame
+type Source = OneSource | Row | Sequence[OneSource] | Sequence[Row]

@@ -64,7 +64,7 @@ class Run(BaseModel):
             raise InputError(f"The baseline {path} cannot be written: {error.strerror}.") from None
 
     @classmethod
-    def load(cls, path: str | Path) -> "Run":
+    def load(cls, path: str | Path) -> Run:
         try:
             return cls.model_validate_json(Path(path).read_bytes())
         except OSError as error:

@@ -1,6 +1,7 @@
 """The local judge: a learned score over the evidence, with the reasons that moved it."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -52,8 +53,7 @@ def rank_locally(
     if any(with_evidence):
         chances = ranker.chances(learned[best.values], signals)
         _add_evidence(items, picks, with_evidence, signals, moved, chances)
-    starts = best.starts.tolist()
-    return list(map(items.__getitem__, map(slice, starts, starts[1:])))
+    return [items[first:past] for first, past in pairwise(best.starts.tolist())]
 
 
 def _adjusted(learned: Floats, kept: Floats, adjustments: list[Adjustment]) -> Floats:

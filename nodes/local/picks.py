@@ -1,10 +1,10 @@
 """What is known of the items that come back, as arrays over a whole block."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from r3rec.data.caching import cached_property
 from r3rec.nodes.adjustment import Adjustment
 from r3rec.nodes.block import Block
 from r3rec.nodes.discretion import are_private
@@ -37,7 +37,7 @@ class Links(NamedTuple):
     """The cosine of their lists of categories."""
 
     @classmethod
-    def of(cls, block: Block, others: Ints, rows: Ints, filing: Filing) -> "Links":
+    def of(cls, block: Block, others: Ints, rows: Ints, filing: Filing) -> Links:
         catalogue, counts, is_real = block.catalogue, block.snapshot.derived.counts, others != NONE
         each, linked = np.arange(len(rows) + 1), np.where(is_real, others, rows)
         pairs, roots = (

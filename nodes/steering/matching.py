@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from r3rec.data.caching import cached_property
 from r3rec.signals.items.word_search import bm25, content_words, forms, word_terms
 from r3rec.signals.numeric.arrays import NONE, Floats, Ints, Mask, Ragged, paired_dots
 from r3rec.signals.numeric.ivf import IVFIndex

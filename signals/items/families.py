@@ -21,7 +21,7 @@ class Families(NamedTuple):
     weights: Floats
 
     @classmethod
-    def fit(cls, bags: Ints, vectors: Floats, prices: Floats, ignored: Ints) -> "Families":
+    def fit(cls, bags: Ints, vectors: Floats, prices: Floats, ignored: Ints) -> Families:
         """A price is NaN where it is not known. `ignored` are terms that never count."""
         from scipy import sparse
 

@@ -114,7 +114,7 @@ def repeat_statistics(chosen: Timelines, item_count: int) -> Columns:
     repeated, gaps = items[1:][is_repeat], -np.diff(ages(chosen, still)[order])[is_repeat]
     repeats = np.bincount(repeated, minlength=item_count)
     choices = np.bincount(items, minlength=item_count)
-    usual_share = repeats.sum() / max(choices.sum(), 1)
+    usual_share = repeats.sum() / max(len(items), 1)
     usual_gap = gaps.mean() if len(gaps) else HALF_LIFE_DAYS
     waited = np.bincount(repeated, gaps, item_count) + SHRINKAGE * usual_gap
     rates = (repeats + SHRINKAGE * usual_share) / (choices + SHRINKAGE)

@@ -44,7 +44,7 @@ class Newcomers(NamedTuple):
     by_stand_in: SparseRows
 
     @classmethod
-    def of(cls, stand_ins: Ints, cosines: Floats, arrivals: Ints, place: int) -> "Newcomers":
+    def of(cls, stand_ins: Ints, cosines: Floats, arrivals: Ints, place: int) -> Newcomers:
         """`place` is that of the log's last event."""
         ages = place + 1 - arrivals
         freshness = decay(np.abs(ages), max(HALF_LIFE * place, SHORTEST_HALF_LIFE))

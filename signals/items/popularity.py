@@ -30,7 +30,7 @@ class Choices(NamedTuple):
     """Of the strongest."""
 
     @classmethod
-    def of(cls, timelines: Timelines) -> "Choices":
+    def of(cls, timelines: Timelines) -> Choices:
         chosen = timelines.chosen
         pairs = chosen.users << 32 | chosen.items
         order = np.argsort(pairs, kind="stable")
@@ -108,7 +108,7 @@ class Popularity:
         median, high = np.quantile(self.totals[0], [0.5, 0.8])
         return float(median), float(high)
 
-    def changed(self, users: Ints, timelines: Timelines, item_count: int) -> "Popularity":
+    def changed(self, users: Ints, timelines: Timelines, item_count: int) -> Popularity:
         """With the whole timelines of these users in place of their earlier ones."""
         fitted, own = self.fitted, Choices.of(timelines)
         starts, first_changed = fitted.chosen.starts, np.setdiff1d(users, self._changed_users, True)

@@ -25,7 +25,7 @@ class WordIndex(NamedTuple):
     holders: Ragged
 
     @classmethod
-    def of(cls, bags: Ints, rows: Ints) -> "WordIndex":
+    def of(cls, bags: Ints, rows: Ints) -> WordIndex:
         places, slots = np.nonzero(bags != PADDING)
         pairs = bags[places, slots].astype(np.uint64) << 32 | rows[places].astype(np.uint64)
         pairs.sort()

@@ -5,7 +5,7 @@ sizes on a busy machine, and rounds by the shape, so a score would depend on the
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -16,13 +16,12 @@ Ints = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 Columns = dict[str, NDArray[Any]]
 """Named arrays with one row for each item."""
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 NONE = -1
 """Pads a list of row numbers."""
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     options: Any = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract"}}
     try:
         return njit(cache=True, **options)(function)
@@ -37,17 +36,17 @@ class Ragged(NamedTuple):
     values: Ints
 
     @classmethod
-    def of(cls, lists: list[Any]) -> "Ragged":
+    def of(cls, lists: list[Any]) -> Ragged:
         values = np.array([value for own in lists for value in own], np.int64)
         return cls(starts_of([len(own) for own in lists]), values)
 
     @classmethod
-    def grouped(cls, owners: Ints, values: Ints, count: int) -> "Ragged":
+    def grouped(cls, owners: Ints, values: Ints, count: int) -> Ragged:
         """`owners` must ascend."""
         return cls(np.searchsorted(owners, np.arange(count + 1)), values.astype(np.int64))
 
     @classmethod
-    def sorted(cls, owners: Ints, values: Ints, count: int) -> "Ragged":
+    def sorted(cls, owners: Ints, values: Ints, count: int) -> Ragged:
         """From pairs in any order. Each list ascends."""
         order = np.lexsort((values, owners))
         return cls.grouped(owners[order], values[order], count)
@@ -59,10 +58,10 @@ class Ragged(NamedTuple):
     def row(self, owner: int) -> Ints:
         return self.values[self.starts[owner] : self.starts[owner + 1]]
 
-    def where(self, kept: Mask) -> "Ragged":
+    def where(self, kept: Mask) -> Ragged:
         return Ragged(starts_of(kept)[self.starts], self.values[kept])
 
-    def select(self, owners: Ints) -> "Ragged":
+    def select(self, owners: Ints) -> Ragged:
         first, past = self.starts[owners], self.starts[owners + 1]
         return Ragged(starts_of(past - first), self.values[spans(first, past)])
 

@@ -24,13 +24,13 @@ class IVFIndex(NamedTuple):
     """How many items that pass its filter a search reads."""
 
     @classmethod
-    def flat(cls, rows: Ints, vectors: Floats) -> "IVFIndex":
+    def flat(cls, rows: Ints, vectors: Floats) -> IVFIndex:
         """One cell, so every search is exact."""
         centre = np.zeros((1, vectors.shape[1]), np.float32)
         return cls(centre, Ragged.grouped(0 * rows, rows, 1), Quantised.of(vectors), len(rows))
 
     @classmethod
-    def fit(cls, vectors: Floats, seed: int) -> "IVFIndex":
+    def fit(cls, vectors: Floats, seed: int) -> IVFIndex:
         if len(vectors) <= FEWEST_SEARCHED:
             return cls.flat(np.arange(len(vectors)), vectors)
         from sklearn.cluster import MiniBatchKMeans

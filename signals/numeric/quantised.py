@@ -13,15 +13,15 @@ class Quantised(NamedTuple):
     scales: Floats
 
     @classmethod
-    def of(cls, vectors: Floats) -> "Quantised":
+    def of(cls, vectors: Floats) -> Quantised:
         scales = (np.abs(vectors).max(axis=1, initial=0) / 127).astype(np.float32)
         return cls(np.rint(vectors / np.maximum(scales, 1e-30)[:, None]).astype(np.int8), scales)
 
     @classmethod
-    def joined(cls, parts: Sequence["Quantised"]) -> "Quantised":
+    def joined(cls, parts: Sequence[Quantised]) -> Quantised:
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def select(self, rows: Any) -> "Quantised":
+    def select(self, rows: Any) -> Quantised:
         return Quantised(self.codes[rows], self.scales[rows])
 
     def vectors(self) -> Floats:

@@ -18,7 +18,7 @@ class SparseRows(NamedTuple):
     values: Floats
 
     @classmethod
-    def from_scipy(cls, matrix: Any) -> "SparseRows":
+    def from_scipy(cls, matrix: Any) -> SparseRows:
         rows = matrix.tocsr()
         rows.sum_duplicates()
         return cls(

@@ -105,7 +105,7 @@ def _says_something(phrase: str) -> bool:
 
 def relevance(tf_idf: Floats, item_cosines: Floats) -> Floats:
     """ψ: half TF-IDF against the pool's best, half similarity to the whole item."""
-    return (tf_idf / max(tf_idf.max(), 1e-12) + item_cosines) / 2
+    return (tf_idf / tf_idf.max(initial=1e-12) + item_cosines) / 2
 
 
 def facility_location(psi: Floats, cosines: Floats, least: int, most: int) -> list[int]:

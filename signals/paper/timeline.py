@@ -1,11 +1,11 @@
 """Users' events in time: the decay kernel ρ and the two horizons."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from r3rec.data.caching import cached_property
 from r3rec.data.settings import Settings
 from r3rec.signals.numeric.arrays import Floats, Ints, Mask, Ragged, kernel, owners_of, starts_of
 
@@ -73,33 +73,33 @@ class Timelines:
         return Ragged(self.starts, self.items)
 
     @property
-    def chosen(self) -> "Timelines":
+    def chosen(self) -> Timelines:
         """Without dislikes, which must never make a similar item look wanted."""
         return self._without_dislikes or self
 
     @cached_property
-    def _without_dislikes(self) -> "Timelines | None":
+    def _without_dislikes(self) -> Timelines | None:
         """None where that is itself, since a cycle would keep the arrays for the collector."""
         return self.where(self.signs >= 0) if self.signs.min(initial=0) < 0 else None
 
-    def where(self, kept: Mask) -> "Timelines":
+    def where(self, kept: Mask) -> Timelines:
         if kept.all():
             return self
         return self._at(kept, starts_of(kept)[self.starts])
 
-    def last(self, count: int | Ints) -> "Timelines":
+    def last(self, count: int | Ints) -> Timelines:
         """`count` is one number, or one for each user."""
         return self.where(
             self.places_back < (count if isinstance(count, int) else count[self.users])
         )
 
-    def shuffled(self, random: np.random.Generator) -> "Timelines":
+    def shuffled(self, random: np.random.Generator) -> Timelines:
         """With each order's lines in a random order, so that a model learns none."""
         if not self.in_order.any():
             return self
         return self._at(np.argsort(self.steps + random.random(len(self.items))), self.starts)
 
-    def _at(self, places: Mask | Ints, starts: Ints) -> "Timelines":
+    def _at(self, places: Mask | Ints, starts: Ints) -> Timelines:
         columns: tuple[Any, ...] = self.items, self.signs, self.weights, self.times, self.clocks
         columns += self.visits, self.in_order
         return Timelines(starts, *(column[places] for column in columns))

@@ -20,10 +20,10 @@ class Words(NamedTuple):
     weights: Floats
 
     @classmethod
-    def none(cls, user_count: int) -> "Words":
+    def none(cls, user_count: int) -> Words:
         return cls(np.full((user_count, 0), NONE), np.zeros((user_count, 0)))
 
-    def shares(self) -> "Words":
+    def shares(self) -> Words:
         totals = np.abs(self.weights).sum(axis=1, keepdims=True)
         return Words(self.rows, self.weights / np.where(totals > 0, totals, 1))
 

@@ -104,5 +104,5 @@ class _PaddedSlates:
         centred = feature - (chances * feature).sum(axis=1, keepdims=True)
         surplus = np.bincount(self.clusters, centred[self.targets])
         # The observed variance alone is too small for a judge whose rare "No" never hit a target.
-        spread = np.sqrt(max(surplus @ surplus, (chances * centred**2).sum()))
+        spread = np.sqrt(np.maximum(surplus @ surplus, (chances * centred**2).sum()))
         return float(surplus.sum() / spread) if spread > 1e-6 else 0.0

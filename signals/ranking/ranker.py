@@ -42,7 +42,7 @@ class Forest(NamedTuple):
     """Trees × leaves × signals. Each step down a tree is credited to the signal it split on."""
 
     @classmethod
-    def of(cls, trees: list[dict[str, Any]], signal_count: int) -> "Forest":
+    def of(cls, trees: list[dict[str, Any]], signal_count: int) -> Forest:
         """From the trees of LightGBM's `dump_model`."""
         shape = len(trees), max((tree["num_leaves"] for tree in trees), default=1) - 1
         forest = cls(

@@ -61,14 +61,14 @@ class TrainingRows(NamedTuple):
     """The share of the catalogue that its trial's user chose."""
 
     @classmethod
-    def joined(cls, parts: Sequence["TrainingRows"]) -> "TrainingRows":
+    def joined(cls, parts: Sequence[TrainingRows]) -> TrainingRows:
         return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     @property
     def trials(self) -> Ints:
         return self.is_first.cumsum() - 1
 
-    def where(self, kept: Mask) -> "TrainingRows":
+    def where(self, kept: Mask) -> TrainingRows:
         columns: tuple[Any, ...] = self
         return self if kept.all() else TrainingRows(*(column[kept] for column in columns))
 
@@ -158,9 +158,8 @@ def _linear(signals: Floats, loss: _ChoiceLoss, prior: Floats) -> Floats:
     def penalised(point: Floats) -> tuple[float, Floats]:
         value, errors = loss.value_and_slope(standard @ point.astype(np.float32))
         drift = PRIOR_STRENGTH * (point - prior * spread)
-        return value + drift @ drift / PRIOR_STRENGTH / 2, errors.astype(
-            np.float32
-        ) @ standard + drift
+        penalty = float(drift @ drift) / PRIOR_STRENGTH / 2
+        return value + penalty, errors.astype(np.float32) @ standard + drift
 
     bounds = [(w if w > 0 else None, w if w < 0 else None) for w in LEAST_WEIGHT * prior * spread]
     options = {"maxiter": 60}
@@ -208,7 +207,7 @@ def _calibrate(raw: ChoiceModel, rows: TrainingRows) -> ChoiceModel:
     raw = replace(raw, weights=weights)
     contributions = raw.contributions(rows.signals.T.copy())
     typical = np.average(contributions, 0, np.exp(rows.offsets) * ~rows.is_target + 1e-9)
-    totals, bias = (contributions - typical).sum(axis=1), bias + scale * typical.sum()
+    totals, bias = (contributions - typical).sum(axis=1), bias + scale * float(typical.sum())
     average = float(special.logit(rows.base_rates[rows.is_first].mean().clip(max=0.5)))
 
     def bar(is_offered: Mask) -> float:

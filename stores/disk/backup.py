@@ -41,7 +41,7 @@ def _copy(folder: Path, draft: Path) -> bool:
         name, logs = manifest.generation, shutil.ignore_patterns("*-wal", "*-shm", "*-journal")
         shutil.copytree(folder / name, draft / name, ignore=logs, copy_function=_copy_file)
         manifest.verify(draft, thoroughly=True)
-    except (OSError, StoreError):
+    except OSError, StoreError:
         if _generation(folder) == manifest.generation:
             raise
     if _generation(folder) != manifest.generation:

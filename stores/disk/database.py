@@ -218,7 +218,7 @@ class Database(Connection):
     def next_change(self) -> int:
         return self.head().cursor.change + 1
 
-    def put_events(self, events: "pl.DataFrame") -> int:
+    def put_events(self, events: pl.DataFrame) -> int:
         """Store those that it does not hold yet, and count them.
 
         An event is also held if it was stored without its order, session and quantity.
@@ -293,7 +293,7 @@ class Database(Connection):
             ]
 
 
-def _event_rows(events: "pl.DataFrame", *further: str) -> Iterator[tuple[Any, ...]]:
+def _event_rows(events: pl.DataFrame, *further: str) -> Iterator[tuple[Any, ...]]:
     import polars as pl
 
     spelled = {id: person_id(id) for id in events["user_id"].unique() if person_id(id) != id}

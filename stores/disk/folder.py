@@ -25,7 +25,7 @@ WAIT_SECONDS = 30
 def format_of(folder: Path) -> int:
     try:
         number = int(json.loads((folder / MANIFEST).read_bytes())["format"])
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         raise StoreError(f"There is no index at {folder}. Make one with `r3rec build`.") from None
     except OSError as error:
         raise StoreError(f"Cannot read {folder / MANIFEST}: {error.strerror}.") from error

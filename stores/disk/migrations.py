@@ -100,5 +100,5 @@ def _keyphrases(generation: Path) -> dict[str, list[str]]:
         derived = json.loads((generation / "derived" / "fields.json").read_bytes())
         items = derived["fields"]["items"]["fields"]
         return dict(zip(items["ids"], items["keyphrases"], strict=True))
-    except (OSError, ValueError, KeyError):  # a damaged derived file must not cost the events
+    except OSError, ValueError, KeyError:  # a damaged derived file must not cost the events
         return {}

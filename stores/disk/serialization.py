@@ -5,14 +5,12 @@ import json
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, get_type_hints
 
 import numpy as np
 import safetensors.numpy
 
 from r3rec.signals.numeric.arrays import Columns
-
-Part = TypeVar("Part")
 
 
 def save(part: Any, folder: Path) -> None:
@@ -23,7 +21,7 @@ def save(part: Any, folder: Path) -> None:
         np.save(folder / f"{name}.npy", array, allow_pickle=False)
 
 
-def load(kind: type[Part], folder: Path) -> Part:
+def load[Part](kind: type[Part], folder: Path) -> Part:
     """Arrays are mapped, not read: opening is quick, and processes share the memory.
 
     They are marked as writable, since each loop would be compiled anew for read-only ones.
@@ -38,7 +36,7 @@ def to_bytes(part: Any) -> bytes:
     return safetensors.numpy.save({**arrays, "fields": np.frombuffer(fields, np.uint8)})
 
 
-def from_bytes(kind: type[Part], blob: bytes) -> Part:
+def from_bytes[Part](kind: type[Part], blob: bytes) -> Part:
     arrays = safetensors.numpy.load(blob)
     return _rebuild(kind, json.loads(arrays["fields"].tobytes()), arrays.__getitem__)
 

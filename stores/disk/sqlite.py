@@ -84,7 +84,7 @@ class Connection:
         if (finding := self.value("PRAGMA quick_check(1)")) != "ok":
             raise self._error(sqlite3.DatabaseError(" ".join(finding.split())))
 
-    def overwrite_with(self, other: "Connection") -> None:
+    def overwrite_with(self, other: Connection) -> None:
         """In one transaction."""
         other._db.backup(self._db)
 

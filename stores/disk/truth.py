@@ -38,7 +38,7 @@ def bare_item(item_id: str, **fields: Any) -> StoredItem:
     return blank | fields
 
 
-def items_of(dataset: "Dataset") -> list[StoredItem]:
+def items_of(dataset: Dataset) -> list[StoredItem]:
     attributes = {
         row.pop("item_id"): {name: value for name, value in row.items() if value is not None}
         for row in dataset.attributes.iter_rows(named=True)
@@ -60,7 +60,7 @@ def text_of(item: StoredItem) -> dict[str, Any]:
 
 @dataclass(frozen=True)
 class Truth:
-    events: "pl.DataFrame"
+    events: pl.DataFrame
     """A Dataset's, in order of arrival."""
     places: Ints
     items: list[StoredItem]
@@ -72,6 +72,6 @@ class Truth:
     calibrations: dict[str, dict[str, float]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, dataset: "Dataset", **others: Any) -> Self:
+    def of(cls, dataset: Dataset, **others: Any) -> Self:
         places = np.arange(1, dataset.events.height + 1)
         return cls(dataset.events, places, items_of(dataset), dataset.rule, **others)

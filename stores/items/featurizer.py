@@ -139,7 +139,8 @@ class ItemFeaturizer:
             vectors = phrases.vectors.select([rows[phrase] for phrase in pool]).vectors()
             return [rows[p] for p in choose_keyphrases(pool, vectors, vector, self.settings)]
 
-        columns["keyphrases"] = phrase_column(list(map(keyphrases, pools, columns["text"])))
+        chosen = map(keyphrases, pools, columns["text"], strict=True)
+        columns["keyphrases"] = phrase_column(list(chosen))
         columns["category_rows"] = phrase_column([[rows[c] for c in own] for own in categories])
         for name, (terms, width) in BAGS.items():
             columns[name] = bags_of(list(map(terms, items)), width)

@@ -23,11 +23,11 @@ class Phrases:
     texts: Texts
     vectors: Quantised
 
-    def select(self, rows: Ints) -> "Phrases":
+    def select(self, rows: Ints) -> Phrases:
         return Phrases(self.hashes[rows], self.texts.select(rows), self.vectors.select(rows))
 
     @staticmethod
-    def joined(parts: Sequence["Phrases"]) -> "Phrases":
+    def joined(parts: Sequence[Phrases]) -> Phrases:
         """One after another, so no longer in order."""
         return Phrases(
             np.concatenate([part.hashes for part in parts]),
@@ -35,7 +35,7 @@ class Phrases:
             Quantised.joined([part.vectors for part in parts]),
         )
 
-    def distinct(self) -> tuple["Phrases", Ints]:
+    def distinct(self) -> tuple[Phrases, Ints]:
         """In order, and the new row of each."""
         _, firsts, rows = np.unique(self.hashes, return_index=True, return_inverse=True)
         return self.select(firsts), rows
@@ -49,16 +49,16 @@ class ItemTable:
     columns: Columns
     phrases: Phrases
 
-    def with_columns(self, columns: Columns) -> "ItemTable":
+    def with_columns(self, columns: Columns) -> ItemTable:
         return replace(self, columns={**self.columns, **columns})
 
-    def with_phrases(self, phrases: Phrases, new_rows: Ints) -> "ItemTable":
+    def with_phrases(self, phrases: Phrases, new_rows: Ints) -> ItemTable:
         """`new_rows` has an entry for each of its present phrases."""
         moved = np.append(new_rows, NONE).astype(np.int32)
         columns = {name: moved[self.columns[name]] for name in PHRASE_COLUMNS}
         return replace(self.with_columns(columns), phrases=phrases)
 
-    def select(self, rows: Ints) -> "ItemTable":
+    def select(self, rows: Ints) -> ItemTable:
         """These items, with no phrase but theirs."""
         texts = (own.select(rows) for own in (self.ids, self.titles, self.categories))
         columns = {name: column[rows] for name, column in self.columns.items()}
@@ -69,7 +69,7 @@ class ItemTable:
         return table.with_phrases(self.phrases.select(used), new_rows)
 
     @staticmethod
-    def joined(tables: Sequence["ItemTable"]) -> "ItemTable":
+    def joined(tables: Sequence[ItemTable]) -> ItemTable:
         """With the columns that the last one has."""
         phrases, rows = Phrases.joined([table.phrases for table in tables]).distinct()
         shares = np.split(rows, np.cumsum([len(table.phrases.hashes) for table in tables])[:-1])

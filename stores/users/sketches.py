@@ -70,7 +70,7 @@ class Sketches:
         return cls.joined(parts)
 
     @classmethod
-    def joined(cls, parts: Sequence["Sketches"]) -> Self:
+    def joined(cls, parts: Sequence[Sketches]) -> Self:
         def ragged(lists: list[Ragged]) -> Ragged:
             sizes = np.concatenate([np.diff(own.starts) for own in lists])
             return Ragged(starts_of(sizes), np.concatenate([own.values for own in lists]))

@@ -121,7 +121,7 @@ def _parquet_table(data: bytes, name: str) -> Table:
         if scan.select(pl.len()).collect().item() * len(scan.collect_schema()) * 4 > limit:
             raise too_compressed(name)
         frame = scan.collect()
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
+    except pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError:
         raise InputError(f"{name}: the Parquet file is damaged or cut short") from None
     texts = (cells.str.len_bytes().cast(pl.Int64) for cells in frame if cells.dtype == pl.String)
     if sum(lengths.sum() for lengths in texts) > limit:  # a text is stored once, however often used

@@ -27,7 +27,7 @@ class ReplyCache:
             Path(path).parent.mkdir(parents=True, exist_ok=True)
             # `SQLiteCache` would read a ? or a % in the path as part of a URL.
             self._cache = SQLAlchemyCache(create_engine(URL.create("sqlite", database=str(path))))
-        except (OSError, DatabaseError):
+        except OSError, DatabaseError:
             raise InputError(f"{path} cannot be used as a cache of replies.") from None
         self._lock = threading.RLock()
 

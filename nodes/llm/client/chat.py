@@ -15,7 +15,7 @@ from langchain_core.runnables.config import ContextThreadPoolExecutor
 
 from r3rec.data.llm_settings import LLMSettings
 from r3rec.nodes.llm.client.cache import ReplyCache
-from r3rec.nodes.llm.client.completion import Completion, Outcome, Question, T, digest
+from r3rec.nodes.llm.client.completion import Completion, Outcome, Question, digest
 from r3rec.nodes.llm.client.connection import connect
 from r3rec.nodes.llm.client.dialect import LEAST_EFFORTS, Dialect
 from r3rec.nodes.llm.client.faults import Fault, diagnose, parameter_complaint
@@ -41,13 +41,13 @@ class Chat:
         self._throttle = Throttle(settings.concurrency, settings.timeout)
         self._pool = ContextThreadPoolExecutor(settings.concurrency, thread_name_prefix="r3rec-llm")
 
-    def ask(self, questions: Sequence[Question[T]]) -> Iterator[Outcome[T]]:
+    def ask[T](self, questions: Sequence[Question[T]]) -> Iterator[Outcome[T]]:
         """The outcomes in order, each as soon as it is there."""
         with self._submitted(questions) as futures:
             for future in futures:
                 yield future.result()
 
-    async def aask(self, questions: Sequence[Question[T]]) -> list[Outcome[T]]:
+    async def aask[T](self, questions: Sequence[Question[T]]) -> list[Outcome[T]]:
         with self._submitted(questions) as futures:
             return [await asyncio.wrap_future(future) for future in futures]
 
@@ -55,7 +55,7 @@ class Chat:
         return self._cache is not None and self._cache.get(self._key(question)) is not None
 
     @contextmanager
-    def _submitted(self, questions: Sequence[Question[T]]) -> Iterator[list[Future[Outcome[T]]]]:
+    def _submitted[T](self, questions: Sequence[Question[T]]) -> Iterator[list[Future[Outcome[T]]]]:
         """An error, a cancellation or Ctrl-C stops the calls that are still to be paid for."""
         abandoned = threading.Event()
         futures = [self._pool.submit(self._answer, question, abandoned) for question in questions]
@@ -66,7 +66,7 @@ class Chat:
             for future in futures:
                 future.cancel()
 
-    def _answer(self, question: Question[T], abandoned: threading.Event) -> Outcome[T]:
+    def _answer[T](self, question: Question[T], abandoned: threading.Event) -> Outcome[T]:
         if self._cache and (kept := self._cache.get(self._key(question))):
             return _outcome_of(Completion.model_validate_json(kept), question)
         outcome: Outcome[T] = Outcome()
@@ -92,7 +92,7 @@ class Chat:
                 break
         return outcome
 
-    def _send(
+    def _send[T](
         self, question: Question[T], raised_limit: int, abandoned: threading.Event
     ) -> tuple[AIMessage | Exception, int]:
         """The server's answer to the first dialect that it accepts, and the token limit sent.
@@ -119,7 +119,7 @@ class Chat:
                     self._dialect = replace(dialect, proven=True)
                 return message, limit
 
-    def _check(
+    def _check[T](
         self, message: AIMessage | Exception, question: Question[T], limit: int, spent: Outcome[T]
     ) -> Completion | Fault:
         if isinstance(message, Exception):
@@ -129,7 +129,7 @@ class Chat:
         spent.output_tokens += output_tokens
         return read_message(message, question, limit)
 
-    def _accept(self, reply: Completion, question: Question[T], spent: Outcome[T]) -> Outcome[T]:
+    def _accept[T](self, reply: Completion, question: Question[T], spent: Outcome[T]) -> Outcome[T]:
         reply.input_tokens, reply.output_tokens = spent.input_tokens, spent.output_tokens
         reply.latency_ms = spent.latency_ms
         if self._cache:
@@ -149,7 +149,7 @@ class Chat:
         )
 
 
-def _outcome_of(reply: Completion, question: Question[T]) -> Outcome[T]:
+def _outcome_of[T](reply: Completion, question: Question[T]) -> Outcome[T]:
     return Outcome(
         question.read(reply),
         input_tokens=reply.input_tokens,

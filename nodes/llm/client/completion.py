@@ -4,14 +4,11 @@ import hashlib
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
 from r3rec.prompts.loader import Messages
 from r3rec.prompts.replies import Schema
-
-T = TypeVar("T")
 
 
 class Token(BaseModel):
@@ -19,7 +16,7 @@ class Token(BaseModel):
 
     token: str
     logprob: float
-    top_logprobs: list["Token"] | None = None
+    top_logprobs: list[Token] | None = None
 
 
 class Completion(BaseModel):
@@ -32,7 +29,7 @@ class Completion(BaseModel):
 
 
 @dataclass(frozen=True)
-class Question(Generic[T]):
+class Question[T]:
     messages: Messages
     schema: Schema
     read: Callable[[Completion], T]
@@ -40,7 +37,7 @@ class Question(Generic[T]):
 
 
 @dataclass
-class Outcome(Generic[T]):
+class Outcome[T]:
     """The answer, or why there is none. Tokens and latency count every attempt."""
 
     answer: T | None = None

@@ -51,7 +51,7 @@ class Dialect:
             body["response_format"][self.format] = {"name": "r", "strict": True, "schema": schema}
         return body
 
-    def without(self, complaint: str) -> "Dialect | None":
+    def without(self, complaint: str) -> Dialect | None:
         """The next dialect to try after a server's complaint. No step is ever undone."""
         said = complaint.lower().replace("log probabilities", "logprobs")
         no_logprobs = self.logprobs and "logprob" in said
@@ -69,7 +69,7 @@ class Dialect:
             return replace(self, format="json_object" if self.format == "json_schema" else "text")
         return self._with_next_effort(said) if len(self.efforts) > 1 else None
 
-    def _with_next_effort(self, said: str) -> "Dialect | None":
+    def _with_next_effort(self, said: str) -> Dialect | None:
         named = NAMES_EFFORT.search(said)
         if named and not _UNKNOWN_PARAMETER.search(said):
             return replace(self, efforts=self.efforts[1:])

@@ -28,6 +28,6 @@ def retry_after(headers: Mapping[str, str], details: object) -> float | None:
 def _timestamp(http_date: str) -> float | None:
     try:
         moment = parsedate_to_datetime(http_date)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

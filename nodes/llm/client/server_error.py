@@ -82,7 +82,7 @@ def _as_dict(value: object) -> dict[str, Any]:
     if isinstance(value, str):
         try:
             value = json.loads(value)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return {}
     if isinstance(value, list) and value:
         value = value[0]
